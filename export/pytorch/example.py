@@ -10,6 +10,8 @@ matmul_bf16.argtypes = (c_int,) * 3 + (c_void_p, c_int) * 3 + (c_void_p,)
 matmul_bf16.restype = c_char_p
 
 
+# torch.compile cannot see through ctypes. It calls a registered operator as it is.
+@torch.library.custom_op("example::matmul", mutates_args=())
 def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     """a @ b for BF16 matrices on one GPU, queued on PyTorch's current stream."""
     (m, k), (b_rows, n) = a.shape, b.shape
@@ -26,6 +28,12 @@ def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     return c
 
 
+@matmul.register_fake
+def shape_of_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    """What torch.compile runs in place of `matmul` while it traces."""
+    return a.new_empty(a.shape[0], b.shape[1])
+
+
 def check(what: str, c: torch.Tensor, a: torch.Tensor, b: torch.Tensor) -> None:
     """Two right sums may round to neighbouring BF16 values, which are up to 2^-7 apart."""
     exact = a.double() @ b.double()
@@ -36,13 +44,15 @@ def check(what: str, c: torch.Tensor, a: torch.Tensor, b: torch.Tensor) -> None:
 
 
 def main() -> None:
-    """Tries whole tiles, odd sizes, and column-major operands."""
+    """Tries whole tiles, odd sizes, torch.compile, and column-major operands."""
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
     torch.manual_seed(0)
     for m, n, k in (4096, 4096, 4096), (1, 4096, 1024), (333, 777, 129):
         a = torch.randn(m, k, device="cuda", dtype=torch.bfloat16)
         b = torch.randn(k, n, device="cuda", dtype=torch.bfloat16)
         check(f"{m} x {n} x {k}", matmul(a, b), a, b)
+    compiled = torch.compile(lambda a, b: matmul(a, b), fullgraph=True)
+    check("the same, compiled", compiled(a, b), a, b)
 
     # A column-major matrix is its transpose in row-major order, so nothing is copied here.
     a, b = a.T.contiguous().T, b.T.contiguous().T
