@@ -40,6 +40,9 @@ if(EXISTS /proc/cpuinfo AND NOT CMAKE_CROSSCOMPILING)
   endif()
 endif()
 target_link_libraries(emulator_objects PRIVATE ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:gemm_warnings>)
+# The tests of the PyTorch package load it as part of a shared library.
+set_target_properties(emulator_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(emulator_objects PRIVATE -fno-semantic-interposition)
 # In three units it builds in a third of the time, and the path of an access is inlined whole.
 set_target_properties(emulator_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(group IN ITEMS core instruction host)

@@ -1,0 +1,53 @@
+"""Times functions against each other, with the bursts and rests of the C++ benchmark."""
+
+import random
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import torch
+
+Work = Callable[[], object]
+
+_BURST_SECONDS = 0.005
+_SAMPLES = 11
+
+
+def microseconds(works: Sequence[Work], graph: bool = False) -> list[float]:
+    """The median time of one call of each, made from Python or replayed from a CUDA graph."""
+    calls = [max(1, round(_BURST_SECONDS / _seconds(work, work))) for work in works]
+    bursts = [partial(_repeat, work, count) for work, count in zip(works, calls, strict=True)]
+    timed: Sequence[Work] = [_captured(burst) for burst in bursts] if graph else bursts
+    samples: list[list[float]] = [[] for _ in works]
+    turns = list(range(len(works))) * _SAMPLES
+    for turn in random.sample(turns, len(turns)):
+        seconds = _seconds(timed[turn], works[turn])
+        samples[turn].append(1e6 * seconds / calls[turn])
+        time.sleep(min(3 * seconds, 0.1))
+    return [statistics.median(each) for each in samples]
+
+
+def _repeat(work: Work, count: int) -> None:
+    for _ in range(count):
+        work()
+
+
+def _captured(work: Work) -> Work:
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+        work()
+    replay: Work = graph.replay
+    replay()
+    return replay
+
+
+def _seconds(work: Work, lead_in: Work) -> float:
+    """`lead_in` is not timed. As in a real program, the GPU is busy while `work` is queued."""
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    lead_in()
+    start.record()
+    work()
+    end.record()
+    end.synchronize()
+    return float(start.elapsed_time(end)) / 1e3

@@ -1,0 +1,108 @@
+"""The two operators that autograd can differentiate.
+
+Each gradient is a product in another layout, so every `.mT` here is a view, and copies nothing.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from gemm_steps._kernels import define, linear_no_grad, matmul_no_grad
+
+Gradients = tuple[Tensor | None, ...]
+
+
+class _Form(NamedTuple):
+    """What a gradient copies from its tensor. In another layout, autograd would transpose it."""
+
+    shape: torch.Size
+    column_major: bool
+
+
+def _form(tensor: Tensor) -> _Form:
+    return _Form(tensor.shape, tensor.dim() >= 2 and bool(tensor.stride(-2) < tensor.stride(-1)))
+
+
+def _rows(tensor: Tensor) -> Tensor:
+    """The tensor as one tall matrix."""
+    if tensor.dim() == 2:
+        return tensor
+    return tensor.reshape(math.prod(tensor.shape[:-1]), tensor.shape[-1])
+
+
+def _multiply(left: Tensor, right: Tensor, column_major: bool, step: str | None) -> Tensor:
+    # Gradients are on during a backward pass only if a second derivative is wanted.
+    operator = matmul if torch.is_grad_enabled() else matmul_no_grad
+    if column_major:
+        return operator(right.mT, left.mT, None, step).mT
+    return operator(left, right, None, step)
+
+
+def _save(ctx: Any, a: Tensor, b: Tensor, *others: Tensor | None) -> None:
+    """Keeps an operand only if the other one needs a gradient."""
+    needs_a, needs_b = ctx.needs_input_grad[:2]
+    ctx.a, ctx.b = _form(a), _form(b)
+    ctx.save_for_backward(a if needs_b else None, b if needs_a else None, *others)
+
+
+class _Matmul(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, a: Tensor, b: Tensor, out_dtype: torch.dtype | None, step: str | None
+    ) -> Tensor:
+        out = matmul_no_grad(a, b, out_dtype, step)
+        ctx.step, ctx.dtype = step, a.dtype
+        _save(ctx, a, b)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Gradients:
+        a, b = ctx.saved_tensors
+        grad = grad.to(ctx.dtype)
+        grad_a = grad_b = None
+        if b is not None:
+            flip = ctx.a.column_major and len(ctx.a.shape) == grad.dim() == b.dim()
+            grad_a = _multiply(grad, b.mT, flip, ctx.step).sum_to_size(ctx.a.shape)
+        if a is not None:
+            if len(ctx.b.shape) == 2:  # the sum over the batch is then part of the product's own
+                a, grad = _rows(a), _rows(grad)
+            grad_b = _multiply(a.mT, grad, ctx.b.column_major, ctx.step).sum_to_size(ctx.b.shape)
+        return grad_a, grad_b, None, None
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, relu: bool, step: str | None
+    ) -> Tensor:
+        out = linear_no_grad(x, weight, bias, "relu" if relu else None, False, step)
+        ctx.step = step
+        _save(ctx, x, weight, out if relu else None)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Gradients:
+        x, weight, after_relu = ctx.saved_tensors
+        if after_relu is not None:
+            grad = torch.ops.aten.threshold_backward(grad, after_relu, 0)
+        grad = _rows(grad)
+        grad_x = grad_weight = None
+        grad_bias = grad.sum(0) if ctx.needs_input_grad[2] else None
+        if weight is not None and len(ctx.a.shape) == 2:
+            grad_x = _multiply(grad, weight, ctx.a.column_major, ctx.step)
+        elif weight is not None:
+            grad_x = _multiply(grad, weight, False, ctx.step).view(ctx.a.shape)
+        if x is not None:
+            grad_weight = _multiply(grad.mT, _rows(x), ctx.b.column_major, ctx.step)
+        return grad_x, grad_weight, grad_bias, None, None
+
+
+# As operators, they stay whole in torch.compile's and torch.export's graphs.
+matmul = define(
+    "matmul(Tensor a, Tensor b, ScalarType? out_dtype, str? step) -> Tensor", _Matmul.apply
+)
+linear = define(
+    "linear(Tensor x, Tensor weight, Tensor? bias, bool relu, str? step) -> Tensor", _Linear.apply
+)

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+/// @file
+/// What passes between Python and the C library. Step NN has the entry point
+///
+///     extern "C" int64_t gemm_steps_NN(const Call* call);
+///
+/// It returns 0 once the work is queued, or `kFailed`. A positive answer means that nothing was
+/// done, and that the call must be repeated with a workspace of so many bytes.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <functional>
+
+namespace binding {
+
+/// The fields of `Matmul`, and where to run it. Python packs them in this order into one argument,
+/// since ctypes takes longer over each argument than over all of these. Sizes fit an `int`.
+struct Call {
+  int64_t m, n, k, batch;
+  const void* a;
+  int64_t lda, transpose_a, stride_a;
+  const void* b;
+  int64_t ldb, transpose_b, stride_b;
+  void* c;  ///< Contiguous.
+  const void* bias;
+  int64_t activation, gated;
+  int64_t type, output_type;  ///< Each is a `Type`.
+  int64_t device;
+  cudaStream_t stream;
+  void* workspace;
+  int64_t workspace_bytes;
+};
+
+/// The type of a tensor's elements.
+enum Type : int64_t { kFp32, kFp16, kBf16 };
+
+/// gemm_steps_error() says why.
+constexpr int64_t kFailed = -1;
+
+/// Runs a step's launcher on the library's backend. Returns 0 or `kFailed`.
+int64_t launch(const Call& call, const std::function<cudaError_t()>& launcher);
+
+}  // namespace binding
+
+/// Why this thread's last call failed.
+extern "C" const char* gemm_steps_error();
+
+/// The compute capability that the emulator imitates, such as 90. In the GPU's library it is 0.
+extern "C" int gemm_steps_emulated_capability();

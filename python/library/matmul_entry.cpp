@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+// The entry point of a step that takes a Matmul. The build compiles this once for each, and defines
+// STEP, the step's namespace, and ENTRY.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include "call.hpp"
+#include "matmul.cuh"
+
+namespace gemm_steps::STEP {
+
+cudaError_t matmul(const Matmul<__half>& args, cudaStream_t stream);
+cudaError_t matmul(const Matmul<__nv_bfloat16>& args, cudaStream_t stream);
+
+template <typename T>
+static int64_t run(const binding::Call& call) {
+  Matmul<T> args;
+  args.m = call.m;
+  args.n = call.n;
+  args.k = call.k;
+  args.batch = call.batch;
+  args.a = static_cast<const T*>(call.a);
+  args.lda = call.lda;
+  args.transpose_a = call.transpose_a != 0;
+  args.stride_a = call.stride_a;
+  args.b = static_cast<const T*>(call.b);
+  args.ldb = call.ldb;
+  args.transpose_b = call.transpose_b != 0;
+  args.stride_b = call.stride_b;
+  args.c = call.c;
+  args.ldc = call.n;
+  args.stride_c = call.batch > 1 ? call.m * call.n : 0;
+  args.bias = static_cast<const T*>(call.bias);
+  args.activation = static_cast<Activation>(call.activation);
+  args.gated = call.gated != 0;
+  args.fp32_output = call.output_type == binding::kFp32;
+  args.workspace = call.workspace;
+
+  const int64_t needed = workspace_bytes(args);
+  if (needed > call.workspace_bytes) return needed;
+  return binding::launch(call, [&] { return matmul(args, call.stream); });
+}
+
+}  // namespace gemm_steps::STEP
+
+extern "C" int64_t ENTRY(const binding::Call* call) {
+  using gemm_steps::STEP::run;
+  return call->type == binding::kFp16 ? run<__half>(*call) : run<__nv_bfloat16>(*call);
+}

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: MIT
+// The backend of the installed package.
+#include "call.hpp"
+
+namespace {
+thread_local cudaError_t last_error = cudaSuccess;
+}
+
+int64_t binding::launch(const Call& call, const std::function<cudaError_t()>& launcher) {
+  // The device is torch's current one, but a thread that has launched nothing has no context yet.
+  last_error = cudaSetDevice(call.device);
+  if (last_error == cudaSuccess) last_error = launcher();
+  return last_error == cudaSuccess ? 0 : kFailed;
+}
+
+const char* gemm_steps_error() { return cudaGetErrorString(last_error); }
+
+int gemm_steps_emulated_capability() { return 0; }

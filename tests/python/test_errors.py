@@ -1,0 +1,66 @@
+"""A wrong argument raises an error that names it."""
+
+import re
+
+import pytest
+import torch
+
+import gemm_steps as gs
+from gemm_steps import _library
+from gemm_steps._steps import choose_step
+
+# Each gets an x of 4 x 8 and a w of 6 x 8, in BF16.
+MISTAKES = [
+    (lambda x, w: gs.matmul([[1.0]], w), TypeError, "a must be a tensor, not list"),
+    (lambda x, w: gs.linear(x, w, 1.0), TypeError, "bias must be a tensor, not float"),
+    (lambda x, w: gs.matmul(x.double(), w.T.double()), TypeError, "not torch.float64"),
+    (lambda x, w: gs.swiglu(x.int(), w.int()), TypeError, "not torch.int32"),
+    (lambda x, w: gs.matmul(x, w.T.half()), TypeError, "b is torch.float16, but a is torch.bf"),
+    (lambda x, w: gs.linear(x, w, w[:, 0].float()), TypeError, "bias is torch.float32, but x"),
+    (lambda x, w: gs.matmul(x, w.T, out_dtype=torch.half), TypeError, "not torch.float16"),
+    (lambda x, w: gs.linear(x, w.to("meta")), ValueError, "weight is on meta, but x is on"),
+    (lambda x, w: gs.matmul(x, w), ValueError, "(4, 8) and b of shape (6, 8) differ in K"),
+    (lambda x, w: gs.matmul(x, w[0]), ValueError, "dimensions, but are (4, 8) and (8,)"),
+    (lambda x, w: gs.matmul(x.view(2, 2, 8), w.view(3, 8, 2)), ValueError, "do not broadcast"),
+    (lambda x, w: gs.linear(x, w.T), ValueError, "weight (N, K), but are (4, 8) and (8, 6)"),
+    (lambda x, w: gs.linear(x[0, 0], w), ValueError, "but are () and (6, 8)"),
+    (lambda x, w: gs.linear(x, w, x[0]), ValueError, "bias must have the shape (6,), not (8,)"),
+    (lambda x, w: gs.swiglu(x, w[:5]), ValueError, "even number of rows, but is (5, 8)"),
+    (lambda x, w: gs.linear(x[:1].expand(2**31, 8), w), ValueError, "a size above 2^30"),
+    (lambda x, w: gs.linear(x, w, activation="tanh"), ValueError, "'silu'], not 'tanh'"),
+    (lambda x, w: gs.linear(x, w, step="19"), ValueError, "21, 23, 24, 25, 26, not '19'"),
+    (lambda x, w: gs.linear(x, w, step=21), TypeError, "bfloat16, which step 21 does not take"),
+    (lambda x, w: gs.matmul(x, w.T, out_dtype=torch.float, step=23), ValueError, "step 25 can"),
+    (lambda x, w: gs.replace_linears(w), TypeError, "model must be an nn.Module, not Tensor"),
+]
+
+
+@pytest.mark.parametrize("training", [False, True])
+@pytest.mark.parametrize(("mistake", "kind", "words"), MISTAKES, ids=[m[2] for m in MISTAKES])
+def test_mistakes(mistake, kind, words, training, integers):
+    with pytest.raises(kind, match=re.escape(words)):
+        mistake(integers(4, 8), integers(6, 8, grad=training))
+
+
+def test_cpu_tensors_are_refused_where_the_library_is_the_gpus(monkeypatch):
+    monkeypatch.setattr(_library, "device_type", lambda: "cuda")
+    choose_step.cache_clear()
+    with pytest.raises(ValueError, match="the tensors are on cpu, but must be on cuda"):
+        gs.matmul(torch.ones(2, 2), torch.ones(2, 2))
+
+
+def test_each_gpu_gets_the_best_step_that_it_runs(monkeypatch):
+    monkeypatch.setattr(_library, "capability", lambda capability: capability)
+    choose = choose_step.__wrapped__
+    assert [choose(None, torch.half, gpu).number for gpu in (86, 90, 120)] == ["25", "26", "25"]
+    assert choose(None, torch.float32, 75).number == "21"
+    with pytest.raises(RuntimeError, match="step 26 does not run .* compute capability 8.9"):
+        choose("26", torch.half, 89)
+    with pytest.raises(RuntimeError, match="no step runs torch.float16 .* compute capability 7.5"):
+        choose(None, torch.half, 75)
+
+
+def test_a_steps_own_error_is_raised(device):
+    too_tall = torch.empty(2**23, 1, device=device)  # for step 21's grid
+    with pytest.raises(RuntimeError, match="step 21 failed: .*(?i:invalid)"):
+        gs.matmul(too_tall, torch.empty(1, 1, device=device))
