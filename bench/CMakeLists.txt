@@ -1,4 +1,4 @@
-file(GLOB recorded CONFIGURE_DEPENDS results/h200/ladder.json)
+file(GLOB recorded CONFIGURE_DEPENDS results/h200/ladder.json results/h200/matmul.json)
 set(script "${PROJECT_SOURCE_DIR}/cmake/WriteRecorded.cmake")
 add_custom_command(
   OUTPUT recorded.cpp

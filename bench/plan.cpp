@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "common/cases.hpp"
@@ -27,9 +28,8 @@ std::vector<DType> default_dtypes(const harness::Operation& operation,
                                   const std::vector<const Step*>& steps,
                                   const harness::Backend& backend) {
   const auto offered = [&](DType dtype) {
-    return steps.empty()
-               ? std::ranges::count(operation.signatures, dtype, &harness::Signature::dtype) != 0
-               : any_has(steps, backend.target(), dtype);
+    return std::ranges::count(operation.signatures, dtype, &harness::Signature::dtype) != 0 &&
+           (steps.empty() || any_has(steps, backend.target(), dtype));
   };
   std::vector<DType> dtypes;
   if (offered(DType::kFp32)) dtypes.push_back(DType::kFp32);
@@ -41,6 +41,40 @@ std::vector<DType> default_dtypes(const harness::Operation& operation,
     dtypes.push_back(*other);
   }
   return dtypes;
+}
+
+// The problem at a shape, with the fields that a suite gives that shape, and no type yet.
+harness::Problem problem_at(const Request& request, harness::Shape shape) {
+  harness::Problem wanted = request.problem;
+  wanted.shape = shape;
+  if (request.suite != nullptr && !request.suite->fields.empty()) {
+    const auto& shapes = request.suite->shapes;
+    const auto index = std::ranges::find(shapes, shape) - shapes.begin();
+    for (const auto& [name, value] : request.suite->fields.at(index)) wanted.fields[name] = value;
+  }
+  return wanted;
+}
+
+// Why a step cannot take all the problems of a request, or nothing.
+std::string lacks(const Step& step, const Request& request) {
+  for (const harness::Shape shape : request.shapes) {
+    if (std::string why = step.lacks(problem_at(request, shape)); !why.empty()) return why;
+  }
+  return "";
+}
+
+// The operation's own steps and their parents, as far as they can take the request.
+std::vector<const Step*> default_steps(const Request& request) {
+  const std::vector<const Step*> all = harness::all_steps();
+  std::vector<const Step*> steps = all;
+  std::erase_if(steps, [&](const Step* step) {
+    const auto needs_it = [&](const Step* own) {
+      return own->op == request.problem.op &&
+             (own == step || step->name.starts_with(own->parent + "_"));
+    };
+    return std::ranges::none_of(all, needs_it) || !lacks(*step, request).empty();
+  });
+  return steps.empty() ? all : steps;  // a step's own program then says what the step lacks
 }
 
 void keep_best(std::vector<Entry>& entries) {
@@ -59,9 +93,8 @@ bool Section::runs() const {
 }
 
 harness::Problem Plan::problem(const Section& section, harness::Shape shape) const {
-  harness::Problem wanted = request.problem;
+  harness::Problem wanted = problem_at(request, shape);
   wanted.dtype = section.dtype;
-  wanted.shape = shape;
   return wanted;
 }
 
@@ -70,12 +103,14 @@ bool Plan::runs() const { return std::ranges::any_of(sections, &Section::runs); 
 Plan make_plan(Request request, harness::Backend& backend) {
   const harness::Target target = backend.target();
   const bool named = !request.steps.empty();
-  const std::vector<const Step*> steps = named ? request.steps : harness::all_steps();
-  if (request.dtypes.empty())
-    request.dtypes = default_dtypes(request.problem.operation(), steps, backend);
   if (request.shapes.empty()) {
     request.shapes = {target == harness::Target::kGpu ? kGpuShape : kEmulatorShape};
   }
+  const std::vector<const Step*> steps = named ? request.steps : default_steps(request);
+  if (request.dtypes.empty())
+    request.dtypes = default_dtypes(request.problem.operation(), steps, backend);
+  for (const DType dtype : request.dtypes)
+    std::ignore = request.problem.operation().signature(dtype);
   if (!request.peaks.empty() && request.peaks.size() != request.dtypes.size()) {
     throw harness::UsageError(
         fmt::format("give one peak for each type in the run, which has {}", request.dtypes.size()));
@@ -94,7 +129,8 @@ Plan make_plan(Request request, harness::Backend& backend) {
       const bool in_no_section = std::ranges::none_of(
           request.dtypes, [&](DType other) { return step->has(target, other); });
       if (step->has(target, dtype) || (named && in_no_section)) {
-        section.entries.push_back({step, why_skipped(backend, *step, dtype)});
+        const std::string why = lacks(*step, request);
+        section.entries.push_back({step, why.empty() ? why_skipped(backend, *step, dtype) : why});
       }
     }
     if (!named && request.shapes.size() > 1) keep_best(section.entries);

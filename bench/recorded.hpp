@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// The speeds in bench/results/h200/ladder.json. The build turns that file into C++.
+/// The speeds in bench/results/h200/ladder.json and matmul.json. The build turns them into C++.
 #pragma once
 
 #include <map>

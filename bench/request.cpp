@@ -22,7 +22,7 @@ struct Texts {
   std::string shapes, steps, dtypes, peaks, goal;
   std::string suite = "ladder", mode = "burst", format = "console";
   std::string cases = "all", limit = "3e9";
-  std::map<std::string, std::string> fields;
+  std::map<std::string, std::string> fields;  // and text flags
 };
 
 std::string suite_names(const harness::Operation& operation) {
@@ -35,8 +35,11 @@ void declare_flags(CLI::App& app, Program program, Request& request, Texts& text
   app.add_option("--shape", texts.shapes, "MxNxK, or one number for a cube; commas make a list");
   app.add_option("--dtype", texts.dtypes, "fp32, fp16 or bf16; commas make a list");
   for (const harness::Field& field : request.problem.operation().fields) {
-    app.add_option("--" + field.name, texts.fields[field.name] = fmt::format("{}", field.usual),
-                   fmt::format("{} (default {})", field.meaning, field.usual));
+    app.add_option("--" + field.name, texts.fields[field.name] = field.show(field.usual),
+                   fmt::format("{} (default {})", field.meaning, field.show(field.usual)));
+  }
+  for (const harness::TextFlag& flag : request.problem.operation().text_flags) {
+    app.add_option("--" + flag.name, texts.fields[flag.name], flag.meaning);
   }
   app.add_option("--suite", texts.suite, suite_names(request.problem.operation()));
   app.add_option("--backend", request.backend, "gpu, cpu or auto (default)");
@@ -129,6 +132,21 @@ const harness::Suite* parse_suite(const std::string& text, const harness::Operat
                                suite_names(operation)));
 }
 
+void read_fields(const Texts& texts, Request& request) {
+  const harness::Operation& operation = request.problem.operation();
+  for (const harness::Field& field : operation.fields) {
+    request.problem.fields[field.name] = field.parse(texts.fields.at(field.name));
+  }
+  for (const harness::TextFlag& flag : operation.text_flags) {
+    flag.take(texts.fields.at(flag.name), request.problem.fields);
+  }
+  if (request.suite == nullptr || request.suite->fields.empty()) return;
+  for (const std::string& name : request.problem.options()) {
+    if (!request.suite->fields.front().contains(name)) continue;
+    throw UsageError(fmt::format("the suite {} has its own {}", request.suite->name, name));
+  }
+}
+
 void read_texts(const Texts& texts, Request& request) {
   request.suite = parse_suite(texts.suite, request.problem.operation());
   if (request.suite != nullptr) request.shapes = request.suite->shapes;
@@ -141,9 +159,7 @@ void read_texts(const Texts& texts, Request& request) {
   std::ranges::sort(request.steps, {}, &harness::Step::name);
   if (!texts.goal.empty()) request.goal = &harness::find_step(texts.goal);
   request.dtypes = parse_each(harness::split_list(texts.dtypes), harness::parse_dtype);
-  for (const auto& [name, text] : texts.fields) {
-    request.problem.fields[name] = harness::parse_number(text, name);
-  }
+  read_fields(texts, request);
   request.emulator_limit = parse_positive(texts.limit, "limit");
   for (const std::string& peak : harness::split_list(texts.peaks)) {
     request.peaks.push_back(parse_positive(peak, "peak") * 1e12);

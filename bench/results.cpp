@@ -61,6 +61,7 @@ void Results::add(const Group& group, const Ceilings& ceilings) {
         {"gain", figures.gain},
     };
     run.counters.insert(counters.begin(), counters.end());
+    for (const std::string& name : problem.options()) run.counters[name] = problem.field(name);
     if (figures.ratio_to_best != 0) run.counters["ratio_to_best"] = figures.ratio_to_best;
     run.report_label = to_string(row.peak);
   }

@@ -43,13 +43,21 @@ std::string method_of(const Request& request) {
       count, samples);
 }
 
+// The fields that hold for the whole run, as they are typed. An optional one may go without saying.
+std::vector<std::pair<std::string, std::string>> stated_fields(const Request& request) {
+  std::vector<std::pair<std::string, std::string>> stated;
+  for (const harness::Field& field : request.problem.operation().fields) {
+    const float value = request.problem.field(field.name);
+    if (!field.optional || value != field.usual) stated.emplace_back(field.name, field.show(value));
+  }
+  return stated;
+}
+
 std::string describe_run(const Request& request) {
   std::string problem = request.shapes.size() == 1
                             ? "M x N x K = " + to_string(request.shapes[0])
                             : fmt::format("{} shapes", request.shapes.size());
-  for (const auto& [name, value] : request.problem.fields) {
-    problem += fmt::format(", {} {}", name, value);
-  }
+  for (const auto& [name, value] : stated_fields(request)) problem += ", " + name + " " + value;
   const std::string best =
       request.suite == nullptr
           ? ""
@@ -64,9 +72,7 @@ void record_run(const Request& request) {
   benchmark::AddCustomContext("suite", request.suite_name());
   benchmark::AddCustomContext("mode", request.sustained ? "sustained" : "burst");
   benchmark::AddCustomContext("method", method_of(request));
-  for (const auto& [name, value] : request.problem.fields) {
-    benchmark::AddCustomContext(name, fmt::format("{}", value));
-  }
+  for (const auto& [name, value] : stated_fields(request)) benchmark::AddCustomContext(name, value);
 }
 
 std::string report(const Request& request, const std::vector<Group>& groups,

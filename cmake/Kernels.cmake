@@ -11,7 +11,7 @@ points in the operation's other_forms.cuh. Nothing is built until a program need
 #]]
 function(gemm_add_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "FOREIGN" "SOURCE;NAME;GPU_LIBRARY;PARENT;OP;NEEDS;PEAK;IDEA"
-                        "TYPES;INCLUDE_DIRECTORIES")
+                        "TYPES;FIELDS;INCLUDE_DIRECTORIES")
   if(NOT arg_OP)
     set(arg_OP gemm)
   endif()
@@ -59,12 +59,14 @@ function(gemm_bind target library backend)
   set(binding "${CMAKE_CURRENT_BINARY_DIR}/${target}_binding.cpp")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/WriteBinding.cmake")
   list(JOIN arg_TYPES "," types)
+  list(JOIN arg_FIELDS "," fields)
   add_custom_command(
     OUTPUT "${binding}"
     COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARY=$<TARGET_FILE:${library}>"
             "-DOUTPUT=${binding}" -DBACKEND=${backend} "-DNAME=${arg_NAME}" "-DPARENT=${arg_PARENT}"
             "-DOP=${arg_OP}" "-DSIGNATURE=${folder}/signature.cmake" "-DTYPES=${types}"
-            "-DNEEDS=${arg_NEEDS}" "-DPEAK=${arg_PEAK}" "-DIDEA=${arg_IDEA}" -P "${script}"
+            "-DNEEDS=${arg_NEEDS}" "-DPEAK=${arg_PEAK}" "-DIDEA=${arg_IDEA}"
+            "-DFIELDS=${fields}" -P "${script}"
     DEPENDS ${library} "${script}" "${folder}/signature.cmake"
     COMMENT "Finding ${arg_OP} in ${library}"
     VERBATIM)

@@ -20,6 +20,8 @@ endfunction()
 # Sets `result` to the type whose overload takes these parameters, or to "".
 function(type_of parameters result)
   set(${result} "" PARENT_SCOPE)
+  # Each build of a file has renamed the namespace.
+  string(REGEX REPLACE "gemm_steps[A-Za-z0-9_]*::" "gemm_steps::" parameters "${parameters}")
   foreach(type IN LISTS types)
     if(parameters STREQUAL parameters_${type})
       set(${result} ${type} PARENT_SCOPE)
@@ -120,7 +122,7 @@ foreach(entry IN LISTS entries)
   string(CONFIGURE [=[
 extern "C" void @symbol@();
 const bool kAdded@index@ = harness::add_binding(
-    {"@name@", "@PARENT@", "@OP@", R"idea(@IDEA@)idea", @capability@, @exact@, @peak@,
+    {"@name@", "@PARENT@", "@OP@", R"idea(@IDEA@)idea", "@FIELDS@", @capability@, @exact@, @peak@,
      harness::Target::k@BACKEND@, "@form@", "@type@", @symbol@});
 ]=] binding @ONLY)
   string(APPEND code "${binding}")

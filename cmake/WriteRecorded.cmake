@@ -1,9 +1,10 @@
-# Turns the recorded run in INPUT into OUTPUT, the definition of bench::recorded_run().
+# Turns the recorded runs in INPUT into OUTPUT, the definition of bench::recorded_run(). Of two rows
+# for one step, the first counts.
 cmake_minimum_required(VERSION 3.25)
 
 set(speeds "")
-if(EXISTS "${INPUT}")
-  file(READ "${INPUT}" json)
+foreach(file IN LISTS INPUT)
+  file(READ "${file}" json)
   string(JSON gpu GET "${json}" context gpu)
   string(JSON count LENGTH "${json}" benchmarks)
   math(EXPR last "${count} - 1")
@@ -17,7 +18,7 @@ if(EXISTS "${INPUT}")
       set(shape ${CMAKE_MATCH_2})
     endif()
   endforeach()
-endif()
+endforeach()
 
 file(WRITE "${OUTPUT}" "#include \"bench/recorded.hpp\"
 bench::Recording bench::recorded_run() { return {R\"gpu(${gpu})gpu\", \"${shape}\", {

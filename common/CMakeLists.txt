@@ -35,8 +35,8 @@ add_subdirectory(explain)
 add_subdirectory(goals)
 
 # For each step, a target step_NN_name that makes it known to the program that links it. The target
-# all_steps has every step, and steps_of_<operation> those of one operation. With _gpu or _cpu at
-# its end, each of these names has only that build.
+# all_steps has every step, and steps_of_<operation> those of one operation and its base. With _gpu
+# or _cpu at its end, each of these names has only that build.
 get_property(steps GLOBAL PROPERTY GEMM_STEPS)
 get_property(operations GLOBAL PROPERTY GEMM_OPERATIONS)
 list(TRANSFORM operations PREPEND steps_of_ OUTPUT_VARIABLE groups)
@@ -55,4 +55,12 @@ foreach(step IN LISTS steps)
     target_link_libraries(all_steps${build} INTERFACE step_${step}${build})
     target_link_libraries(steps_of_${operation}${build} INTERFACE step_${step}${build})
   endforeach()
+endforeach()
+foreach(operation IN LISTS operations)
+  get_property(base GLOBAL PROPERTY GEMM_BASE_OF_${operation})
+  if(base)
+    foreach(build IN ITEMS "" _gpu _cpu)
+      target_link_libraries(steps_of_${operation}${build} INTERFACE steps_of_${base}${build})
+    endforeach()
+  endif()
 endforeach()

@@ -34,6 +34,7 @@ struct Binding {
   const char* parent;     ///< the parent's number, or ""
   const char* operation;  ///< what it computes
   const char* idea;       ///< what it adds
+  const char* fields;     ///< the optional fields that it takes, with commas between
   int capability;         ///< as 75 for 7.5
   bool exact;             ///< whether no later capability will do
   const Peak* peak;       ///< null for the usual one of its signature

@@ -20,6 +20,9 @@ enum class Kind {
   kAlignment,   ///< pointers that are aligned only to their element
   kLongLoops,   ///< many tiles, along K or for each block
   kValues,      ///< data that needs the whole range or precision
+  kLayouts,     ///< transposed operands
+  kBatches,     ///< many products in one call
+  kEpilogues,   ///< a bias, an activation, a gate or another type of output
   kFarOffsets,  ///< elements that 32 bits cannot reach
   kArguments,   ///< empty and invalid calls
   kStreams,     ///< all work on the given stream, and no waiting for it

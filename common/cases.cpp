@@ -19,9 +19,12 @@ std::string about(const Problem& problem, const std::string& sentence) {
 }
 
 Finding finding_of(const Verdict& verdict) {
+  const std::vector<std::string> options = verdict.problem.options();
+  const bool refuses = verdict.outcome.status == kNotSupported && !options.empty();
   return {.fault = verdict.passed() ? "" : describe(verdict),
           .stream_misuse = about(verdict.problem, verdict.outcome.stream_misuse),
-          .skipped = why_refused(verdict.outcome),
+          .skipped =
+              refuses ? "it refuses this " + listed(options, "or") : why_refused(verdict.outcome),
           .worth_varying =
               verdict.output.wrong + verdict.output.strays != 0 || verdict.outcome.bad_address,
           .fatal = verdict.outcome.fatal};
@@ -86,17 +89,17 @@ std::vector<Case> cases_for(const Operation& operation, DType dtype) {
   return cases;
 }
 
-std::vector<Case> random_cases(const Operation& operation, DType dtype, uint32_t seed, int count) {
+std::vector<Case> random_cases(std::vector<Case> known, uint32_t seed, int count) {
   std::mt19937 random(seed);
   const auto below = [&](size_t limit) { return static_cast<int>(random() % limit); };
-  const std::vector<Case> known = operation.cases(dtype);
+  std::erase_if(known, [](const Case& test) { return test.size != Size::kSmall; });
   std::vector<Case> cases;
   for (int i = 0; i < count; ++i) {
     // Every other case keeps to multiples of 8, or the aligned paths would hardly ever be taken.
     const int unit = i % 2 == 0 ? 1 : 8;
     const auto size = [&] { return unit * (1 + below(280 / unit)); };
-    Problem problem{.op = operation.name,
-                    .dtype = dtype,
+    Problem problem{.op = known.front().problem.op,
+                    .dtype = known.front().problem.dtype,
                     .shape = {1 + below(280), size(), size()},
                     .fields = known[below(known.size())].problem.fields,
                     .seed = static_cast<uint32_t>(random())};

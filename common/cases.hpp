@@ -18,9 +18,9 @@ std::string why_refused(const Outcome& outcome);
 /// An operation's cases for a type: kind by kind, and in each from the smallest up.
 std::vector<Case> cases_for(const Operation& operation, DType dtype);
 
-/// Seeded small cases with random shapes, strides and offsets, and the fields of the operation's
-/// own cases.
-std::vector<Case> random_cases(const Operation& operation, DType dtype, uint32_t seed, int count);
+/// Seeded small cases with random shapes, strides and offsets. Each has the operation, the type and
+/// the fields of one of the small cases among `known`.
+std::vector<Case> random_cases(std::vector<Case> known, uint32_t seed, int count);
 
 /// Whether a backend has the memory for a case, and is quick at it.
 bool can_afford(const Backend& backend, const Case& test);

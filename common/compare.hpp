@@ -10,10 +10,22 @@
 
 namespace harness {
 
+/// What an element should be.
+struct Expectation {
+  double value = 0;      ///< the result in FP64
+  double tolerance = 0;  ///< how far from it a kernel may be, before it rounds to store
+};
+
 /// What each element of the output should be, in the backend's memory and without padding.
 struct Reference {
   double* value = nullptr;     ///< the result in FP64
   float* tolerance = nullptr;  ///< how far from it a kernel may be, before it rounds to store
+
+  /// Says what the element at `index` should be.
+  HARNESS_PORTABLE void set(int64_t index, Expectation expected) const {
+    value[index] = expected.value;
+    tolerance[index] = static_cast<float>(expected.tolerance);
+  }
 };
 
 /// The map of wrong elements cuts the output into at most this many cells each way.
@@ -25,12 +37,6 @@ HARNESS_PORTABLE inline int64_t map_cell_size(int64_t extent) {
   while (size * kMapCells < extent) size *= 2;
   return size;
 }
-
-/// What an element should be.
-struct Expectation {
-  double value = 0;      ///< the result in FP64
-  double tolerance = 0;  ///< how far from it a kernel may be, before it rounds to store
-};
 
 /// The smallest range that holds some indices.
 struct Span {

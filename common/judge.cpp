@@ -16,11 +16,13 @@ constexpr int kLargestOnSites = 8192;  // the judging sites' tasks stop here
 
 std::string title_of(size_t kind, const Operation& operation) {
   constexpr std::array<const char*, kKinds> kTitles{
-      "whole tiles", "edges",       "",          "strides", "alignment", "long loops",
-      "precision",   "far offsets", "arguments", "streams"};
+      "whole tiles", "edges",   "",          "strides",     "alignment", "long loops", "precision",
+      "layouts",     "batches", "epilogues", "far offsets", "arguments", "streams"};
   if (static_cast<Kind>(kind) != Kind::kFields) return kTitles.at(kind);
-  std::vector<std::string> names(operation.fields.size());
-  std::ranges::transform(operation.fields, names.begin(), &Field::name);
+  std::vector<std::string> names;
+  for (const Field& field : operation.fields) {
+    if (!field.optional) names.push_back(field.name);
+  }
   return listed(names);
 }
 
@@ -43,8 +45,12 @@ std::optional<Case> unmasked(Case test, Judgement& so_far) {
   if (test.kind > Kind::kEdges && lacks(shape)) return std::nullopt;
   if (test.size == Size::kSparse && lacks(Kind::kStrides)) return std::nullopt;
   if (lacks(Kind::kFields)) {
+    if (!problem.options().empty()) return std::nullopt;
     problem.fields.clear();
     problem.nan_in_output = false;
+  }
+  for (const Kind kind : {Kind::kLayouts, Kind::kBatches, Kind::kEpilogues}) {
+    if (kind < test.kind && lacks(kind) && !problem.options().empty()) return std::nullopt;
   }
   if (lacks(Kind::kStrides)) problem.padding = {};
   if (lacks(Kind::kAlignment)) problem.offset = {};
@@ -103,7 +109,9 @@ Judgement judge(const Step& kernel, DType dtype, const Examine& examine) {
     if (!finding.skipped.empty() && judgement.of(Kind::kWholeTiles).passed == 0) {
       return {&kernel, dtype, finding.skipped};
     }
-    if (finding.too_large) {
+    if (!finding.skipped.empty() && !test->problem.options().empty()) {
+      ++score.refused;
+    } else if (finding.too_large) {
       ++score.too_large;
     } else if (finding.fault.empty()) {
       ++score.passed;
@@ -130,6 +138,7 @@ std::string describe(const Judgement& judgement) {
   Score total;
   for (size_t kind = 0; kind < kKinds; ++kind) {
     const Score& score = judgement.scores.at(kind);
+    total.refused += score.refused;
     if (score.passed + score.masked + score.too_large == 0 && score.failure.empty()) continue;
     const std::string title = title_of(kind, judgement.kernel->operation());
     table.add({title, result_of(score)});
@@ -141,11 +150,15 @@ std::string describe(const Judgement& judgement) {
         fmt::format("\n{} FAILS on {}, with {}.\n{}", type, title, score.purpose, score.failure);
   }
   if (!failures.empty()) return table.str() + failures;
+  const std::string refusals =
+      total.refused == 0
+          ? ""
+          : fmt::format(" It refuses {} more, whose fields it does not take.", total.refused);
   return fmt::format("{}: all {} cases pass{}.\n", type, total.passed,
                      total.too_large == 0
                          ? ""
                          : fmt::format("; {} more are too large to run here", total.too_large)) +
-         paragraph("      ", fmt::format("They try {}.", fmt::join(titles, ", ")));
+         paragraph("      ", fmt::format("They try {}.", fmt::join(titles, ", ")) + refusals);
 }
 
 }  // namespace harness

@@ -18,6 +18,7 @@ using Examine = std::function<Finding(const Case&)>;
 struct Score {
   int passed = 0;         ///< cases that it got right, before any that it did not
   int too_large = 0;      ///< cases that this machine cannot run
+  int refused = 0;        ///< cases with an optional field that the kernel says it does not take
   int masked = 0;         ///< cases that a fault of an earlier kind would spoil
   std::string purpose{};  ///< of the smallest case that failed, if one did
   std::string failure{};  ///< what went wrong there, and any hint at the cause

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "common/operation.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "common/errors.hpp"
+#include "common/parse.hpp"
+#include "common/table.hpp"
 
 namespace harness {
 namespace {
@@ -15,10 +20,38 @@ std::map<std::string, std::unique_ptr<const Operation>>& operations() {
 
 }  // namespace
 
+float Field::parse(const std::string& text) const {
+  constexpr int kMostCount = 1 << 24;  // a float holds every whole number up to here
+  if (!choices.empty()) {
+    const auto found = std::ranges::find(choices, normalized(text));
+    if (found != choices.end()) return static_cast<float>(found - choices.begin());
+    throw UsageError(
+        fmt::format("unknown {} {}: choose {}", name, in_quotes(text), listed(choices, "or")));
+  }
+  const float value = parse_number(text, name);
+  if (!counts || (value >= 1 && value < kMostCount && value == std::floor(value))) return value;
+  throw UsageError(fmt::format("bad {} {}: give a whole number from 1 to {}", name, in_quotes(text),
+                               kMostCount - 1));
+}
+
+std::string Field::show(float value) const {
+  return choices.empty() ? fmt::format("{}", value) : choices.at(static_cast<size_t>(value));
+}
+
 const Signature& Operation::signature(DType dtype) const {
   const auto found = std::ranges::find(signatures, dtype, &Signature::dtype);
   if (found == signatures.end()) throw UsageError(name + " does not take " + to_string(dtype));
   return *found;
+}
+
+void set_fields(Problem& problem, const std::vector<std::string>& words) {
+  const std::vector<Field>& fields = problem.operation().fields;
+  for (const std::string& word : words) {
+    const size_t gap = word.find('=');
+    const auto field = std::ranges::find(fields, word.substr(0, gap), &Field::name);
+    if (field == fields.end()) throw UsageError(problem.op + " has no field " + in_quotes(word));
+    problem.fields[field->name] = field->parse(word.substr(gap + 1));
+  }
 }
 
 Launcher usual_baseline(const Problem& problem) {
@@ -38,8 +71,10 @@ const Operation& find_operation(std::string_view name) {
 }
 
 const Operation& sole_operation() {
-  if (operations().size() != 1) throw std::logic_error("this program needs exactly one operation");
-  return *operations().begin()->second;
+  for (const auto& [name, operation] : operations()) {
+    if (operations().size() == (operation->base.empty() ? 1 : 2)) return *operation;
+  }
+  throw std::logic_error("this program needs exactly one operation");
 }
 
 std::vector<Tensor> lay_out(const Problem& problem) {

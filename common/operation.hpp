@@ -24,10 +24,27 @@ struct Signature {
 
 /// An argument other than the shape and the tensors. It is a flag, and is saved with results.
 struct Field {
-  std::string name;     ///< such as "alpha"
-  float usual;          ///< its value unless a problem says otherwise
-  std::string meaning;  ///< for `--help`
-  bool rounds = true;   ///< whether another value than the usual may make a result inexact
+  std::string name;       ///< such as "alpha"
+  float usual;            ///< its value unless a problem says otherwise
+  std::string meaning;    ///< for `--help`
+  bool rounds = true;     ///< whether another value than the usual may make a result inexact
+  bool optional = false;  ///< whether only a step that lists it under FIELDS takes another value
+  bool counts = false;    ///< whether it is a whole number from 1, by which the work multiplies
+  std::vector<std::string> choices{};  ///< if it is typed as a word: the words for 0, 1 and so on
+
+  /// The value that a user means.
+  /// @throws UsageError
+  [[nodiscard]] float parse(const std::string& text) const;
+
+  /// A value as a user would type it.
+  [[nodiscard]] std::string show(float value) const;
+};
+
+/// A flag whose text is no number. The operation keeps it, and may change the fields to match.
+struct TextFlag {
+  std::string name;                                       ///< such as "formula"
+  std::string meaning;                                    ///< for `--help`
+  std::function<void(const std::string&, Fields&)> take;  ///< throws UsageError for a bad text
 };
 
 /// Another function than the operation's own that a reader may define, as a judging site asks. It
@@ -44,6 +61,7 @@ struct Suite {
   std::vector<Shape> shapes{};                     ///< row by row, if it is a grid
   std::vector<std::string> titles{};               ///< of all the grid's columns; none for a list
   std::vector<std::vector<std::string>> labels{};  ///< the first cells of each of its rows
+  std::vector<Fields> fields{};  ///< for each shape, if they have their own; then all shapes differ
 };
 
 /// What a row of a table is there for.
@@ -100,11 +118,17 @@ class Operation {
   [[nodiscard]] const Signature& signature(DType dtype) const;
 
   std::string name;                   ///< of its folder, and of its steps' function
+  std::string base;                   ///< the operation that it is without its optional fields
   std::vector<Signature> signatures;  ///< in the order of a report's sections
   std::vector<Field> fields;          ///< its other arguments
+  std::vector<TextFlag> text_flags;   ///< and what else a user may say of them
   std::vector<Form> forms;            ///< what else `make try` takes
   std::vector<Suite> suites;          ///< its lists of shapes
 };
+
+/// Sets a problem's fields from words such as "layout=nt".
+/// @throws UsageError
+void set_fields(Problem& problem, const std::vector<std::string>& words);
 
 /// The library as one would first call it for a problem: its operation's first baseline.
 Launcher usual_baseline(const Problem& problem);
@@ -115,7 +139,7 @@ bool add_operation(std::unique_ptr<const Operation> operation);
 /// The operation of this name, which must be linked into the program.
 const Operation& find_operation(std::string_view name);
 
-/// The operation of a program that has only one, as those of bench/ do.
+/// The operation of a program that has only one, or one and its base, as those of bench/ do.
 const Operation& sole_operation();
 
 }  // namespace harness

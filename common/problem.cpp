@@ -26,6 +26,14 @@ bool Problem::has_fields() const {
                              [&](const Field& each) { return field(each.name) != each.usual; });
 }
 
+std::vector<std::string> Problem::options() const {
+  std::vector<std::string> names;
+  for (const Field& each : operation().fields) {
+    if (each.optional && field(each.name) != each.usual) names.push_back(each.name);
+  }
+  return names;
+}
+
 double flops_of(const Problem& problem) { return problem.operation().flops(problem); }
 
 double least_bytes_of(const Problem& problem) {
@@ -56,7 +64,7 @@ std::string to_string(const Problem& problem) {
   std::string text = to_string(problem.shape) + " " + to_string(problem.dtype);
   for (const Field& field : problem.operation().fields) {
     const float value = problem.field(field.name);
-    if (value != field.usual) text += fmt::format(", {} {}", field.name, value);
+    if (value != field.usual) text += fmt::format(", {} {}", field.name, field.show(value));
   }
   const std::vector<Tensor> tensors = lay_out(problem);
   for (size_t i = 0; i < tensors.size(); ++i) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "common/dtype.hpp"
 
@@ -61,12 +62,18 @@ struct Problem {
   /// Whether any field differs from its usual value.
   [[nodiscard]] bool has_fields() const;
 
+  /// The names of the optional fields that differ from their usual values.
+  [[nodiscard]] std::vector<std::string> options() const;
+
   /// Whether its tensors are aligned, and have no padding.
   [[nodiscard]] bool is_packed() const { return padding == PerTensor{} && offset == PerTensor{}; }
 };
 
 /// The arithmetic in one call, with a multiply-add counted as two.
 double flops_of(const Problem& problem);
+
+/// How many sums of k terms a call works out: m * n, unless it is a batch or has a gate.
+inline double sums_of(const Problem& problem) { return flops_of(problem) / 2 / problem.shape.k; }
 
 /// The least traffic to memory: each tensor crosses the bus once, or twice if it is updated.
 double least_bytes_of(const Problem& problem);

@@ -8,6 +8,7 @@
 
 #include "common/errors.hpp"
 #include "common/parse.hpp"
+#include "common/table.hpp"
 
 namespace harness {
 namespace {
@@ -27,6 +28,7 @@ const std::map<std::string, Step>& registry() {
               .parent = bound.parent,
               .op = bound.operation,
               .idea = bound.idea,
+              .fields = split_list(bound.fields),
               .capability = bound.capability,
               .exact = bound.exact,
               .launchers = std::move(step.launchers)};
@@ -52,6 +54,12 @@ bool add_binding(const Binding& binding) {
 const Operation& Step::operation() const { return find_operation(op); }
 
 Peak Step::peak(DType dtype) const { return own_peak.value_or(operation().signature(dtype).peak); }
+
+std::string Step::lacks(const Problem& problem) const {
+  std::vector<std::string> missing = problem.options();
+  std::erase_if(missing, [&](const auto& field) { return std::ranges::count(fields, field) != 0; });
+  return missing.empty() || capability == 0 ? "" : "takes no " + listed(missing, "or");
+}
 
 std::string Step::obstacle(int gpu_capability, DType dtype) const {
   const auto needs = [gpu_capability](int wanted, const std::string& how) {

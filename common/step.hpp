@@ -16,11 +16,12 @@ namespace harness {
 
 /// A line of steps/CMakeLists.txt, or a reader's file, with its compiled code.
 struct Step {
-  std::string name{};              ///< such as "08_warp_tiling"
-  std::string parent{};            ///< the number of the step that it adds its idea to, if any
-  std::string op = "gemm";         ///< what it computes
-  std::string idea{};              ///< what it adds, in one line
-  int capability = 0;              ///< the compute capability that it needs, as 75 for 7.5
+  std::string name{};                 ///< such as "08_warp_tiling"
+  std::string parent{};               ///< the number of the step that it adds its idea to, if any
+  std::string op = "gemm";            ///< what it computes
+  std::string idea{};                 ///< what it adds, in one line
+  std::vector<std::string> fields{};  ///< the optional fields that it takes
+  int capability = 0;                 ///< the compute capability that it needs, as 75 for 7.5
   bool exact = false;              ///< whether it needs that very capability, as `wgmma` needs 9.0
   const Form* form = nullptr;      ///< a reader's function may have one, and then promises less
   std::optional<Peak> own_peak{};  ///< what its speed is measured against, if it says
@@ -41,6 +42,10 @@ struct Step {
 
   /// What its speed in this type is measured against.
   [[nodiscard]] Peak peak(DType dtype) const;
+
+  /// Why it cannot take a problem's fields; empty if it can. A reader's file states no needs, and
+  /// refuses for itself.
+  [[nodiscard]] std::string lacks(const Problem& problem) const;
 
   /// Why a GPU of this compute capability cannot run it in this type; empty if it can.
   [[nodiscard]] std::string obstacle(int gpu_capability, DType dtype) const;

@@ -21,3 +21,11 @@ add_step(19_split_k             PARENT 18 TYPES fp16 bf16 NEEDS 9.0a PEAK tensor
 add_step(20_split_precision     PARENT 18 TYPES fp32      NEEDS 9.0a PEAK tensor/6 IDEA "FP32 accuracy from tensor cores")
 add_step(21_tile_choice         PARENT 08 TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "choose the tile by the shape")
 add_step(22_portable            PARENT 12 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor   IDEA "keep mma.sync fed, on any card from Ampere on")
+add_step(23_transposes          PARENT 22 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor   IDEA "either operand in either order, with no copy"
+         OP matmul FIELDS layout)
+add_step(24_batches             PARENT 23 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor   IDEA "many products in one launch"
+         OP matmul FIELDS layout batch batching)
+add_step(25_epilogues           PARENT 24 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor   IDEA "finish the layer while the sums are in registers"
+         OP matmul FIELDS layout batch batching epilogue output)
+add_step(26_ping_pong           PARENT 19 TYPES fp16 bf16 NEEDS 9.0a PEAK tensor   IDEA "one consumer multiplies while the other finishes"
+         OP matmul FIELDS layout batch batching epilogue output)

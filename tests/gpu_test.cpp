@@ -30,7 +30,7 @@ TEST_CASE("Every baseline passes the check, with each kernel that it may choose"
   const harness::Operation& gemm = harness::find_operation("gemm");
   std::map<std::string, int> checked;
   for (const DType dtype : {DType::kFp32, DType::kFp16, default_16_bit_type(backend())}) {
-    for (const harness::Case& test : random_cases(gemm, dtype, 7, 6)) {
+    for (const harness::Case& test : random_cases(cases_for(gemm, dtype), 7, 6)) {
       for (const harness::Baseline& baseline : gemm.baselines(test.problem)) {
         for (const harness::Launcher& launcher : baseline.candidates()) {
           INFO(baseline.name);

@@ -22,7 +22,9 @@ struct Subject {
   }
 
   [[nodiscard]] std::vector<harness::Case> cases() const {
-    return cases_for(step->operation(), dtype);
+    std::vector<harness::Case> all = cases_for(step->operation(), dtype);
+    std::erase_if(all, [&](const auto& test) { return !step->lacks(test.problem).empty(); });
+    return all;
   }
 
   void skip_unless_it_runs() const {

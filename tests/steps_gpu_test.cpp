@@ -105,8 +105,16 @@ TEST_CASE("A step runs between buffers that end where its matrices do", "[.sanit
            harness::Problem{.shape = {136, 264, 72}, .fields = {{"beta", 1}}},
            harness::Problem{.shape = {128, 128, 640}},
        }) {
+    problem.op = subject.step->op;
     problem.dtype = subject.dtype;
     problem.guard_bands = false;
     subject.check({.purpose = "a case for the sanitizer", .problem = problem});
+  }
+  // And every fifth of the cases that have an optional field.
+  int count = 0;
+  for (harness::Case test : subject.cases()) {
+    if (test.size != harness::Size::kSmall || test.problem.options().empty()) continue;
+    test.problem.guard_bands = false;
+    if (count++ % 5 == 0) subject.check(test);
   }
 }

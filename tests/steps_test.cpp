@@ -34,8 +34,7 @@ TEST_CASE("A step gets random problems right", "[step]") {
   const Subject subject = GENERATE(tests::subjects());
   subject.skip_unless_it_runs();
   const uint32_t seed = std::stoi(subject.step->name) * 3 + static_cast<int>(subject.dtype);
-  for (const Case& test :
-       random_cases(subject.step->operation(), subject.dtype, seed, tests::on_gpu() ? 24 : 4)) {
+  for (const Case& test : random_cases(subject.cases(), seed, tests::on_gpu() ? 24 : 4)) {
     subject.check(test);
   }
 }
@@ -86,6 +85,19 @@ TEST_CASE("A step is right on every GPU that it claims, and refuses the others",
       CHECK(verdict.outcome.status == harness::kNoKernelImage);
       CHECK(workload.output_is_untouched());
     }
+  }
+}
+
+TEST_CASE("A step refuses the fields that it does not list, with C untouched", "[step]") {
+  const Subject subject = GENERATE(tests::subjects());
+  harness::EmulatorBackend emulator;
+  for (const Case& test : cases_for(subject.step->operation(), subject.dtype)) {
+    if (test.size != Size::kSmall || test.spoil || subject.step->lacks(test.problem).empty())
+      continue;
+    harness::Workload workload(emulator, test.problem);
+    INFO(subject.name() << " on " << to_string(test.problem));
+    CHECK(workload.check(subject.launcher(emulator)).outcome.status == harness::kNotSupported);
+    CHECK(workload.output_is_untouched());
   }
 }
 

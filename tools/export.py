@@ -11,12 +11,14 @@ from tools.project import ROOT, ToolError, command, read, write_new
 TEMPLATES = ROOT / "export/templates"
 # A later GPU runs the code of its own major version, or else compiles the newest PTX.
 ARCHITECTURES = (75, 80, 90)
+CALLS = {  # in example.cu
+    "gemm": "gemm(m, n, k, 1.0f, gpu_a, k, gpu_b, n, 0.0f, gpu_c, n)",
+    "matmul": "matmul(gemm_steps::Matmul<T>{m, n, k, gpu_a, k, gpu_b, n, gpu_c, n})",
+}
 
 
 def files_of(step: Step) -> dict[str, str]:
     """The folder's files, with their text."""
-    if step.operation != "gemm":
-        raise ToolError(f"export/templates/ has no example of the operation {step.operation}")
     name = step.name[3:]
     needs = step.needs.replace(".", "")
     exact = needs.endswith("a")
@@ -29,6 +31,7 @@ def files_of(step: Step) -> dict[str, str]:
         f"  set_property(TARGET gemm_steps_{name} APPEND PROPERTY CUDA_ARCHITECTURES {least})\n"
         "endif()\n"
     )
+    header = step.types[0] if step.operation == "gemm" else step.operation
     values = {
         "step": step.name,
         "name": name,
@@ -37,6 +40,8 @@ def files_of(step: Step) -> dict[str, str]:
         "architectures": " ".join([needs, *later]),
         "only": f"\n  CUDA_ARCHITECTURES {needs}" if exact else "",
         "at_least": "" if exact else at_least,
+        "arguments": f"../include/{step.operation}.cuh",
+        "call": CALLS[step.operation],
     }
 
     def filled(template: str) -> str:
@@ -44,7 +49,7 @@ def files_of(step: Step) -> dict[str, str]:
 
     return {
         **{str(path.relative_to(STEPS)): read(path) for path in with_headers(step.path)},
-        f"gemm_steps/{name}.h": filled(f"{step.types[0]}.h"),
+        f"gemm_steps/{name}.h": filled(f"{header}.h"),
         "example.cu": filled("example.cu"),
         "CMakeLists.txt": filled("CMakeLists.txt"),
         "LICENSE": read(ROOT / "LICENSE"),

@@ -14,7 +14,7 @@ from pathlib import Path
 from tools.project import ROOT, ToolError, command, read
 
 STEPS = ROOT / "steps"
-KEYWORDS = ("PARENT", "OP", "TYPES", "NEEDS", "PEAK", "IDEA")  # cmake/Steps.cmake explains them
+KEYWORDS = ("PARENT", "OP", "FIELDS", "TYPES", "NEEDS", "PEAK", "IDEA")  # see cmake/Steps.cmake
 
 
 @dataclass(frozen=True)

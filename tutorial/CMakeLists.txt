@@ -21,7 +21,11 @@ foreach(edits IN LISTS exercises)
     DEPENDS "${edits}" ${step_files} ../tools/book/exercises.py
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     VERBATIM)
-  gemm_add_kernels(exercise_${name} SOURCE "${source}" NAME your_kernel)
+  string(SUBSTRING ${name} 0 2 number)
+  list(TRANSFORM steps PREPEND step_ OUTPUT_VARIABLE step)
+  list(FILTER step INCLUDE REGEX "^step_${number}_")
+  get_target_property(op ${step} GEMM_OPERATION)
+  gemm_add_kernels(exercise_${name} SOURCE "${source}" NAME your_kernel OP ${op})
   foreach(build IN ITEMS _gpu _cpu)
     add_executable(try_${name}${build} EXCLUDE_FROM_ALL)
     target_link_libraries(try_${name}${build} PRIVATE try_main exercise_${name}${build})

@@ -63,16 +63,21 @@ std::string json(const emulator::Launch& launch) {
 }
 
 int trace(std::span<char*> words) {
-  if (words.size() < 4) throw harness::UsageError("give DTYPE SHAPE REQUESTS [BLOCK...]");
+  if (words.size() < 4)
+    throw harness::UsageError("give DTYPE SHAPE REQUESTS [BLOCK or FIELD=VALUE...]");
   const harness::Step& step = *harness::all_steps().front();
-  const harness::Problem problem{.op = step.op,
-                                 .dtype = harness::parse_dtype(words[1]),
-                                 .shape = harness::parse_shape(words[2])};
+  harness::Problem problem{.op = step.op,
+                           .dtype = harness::parse_dtype(words[1]),
+                           .shape = harness::parse_shape(words[2])};
   harness::EmulatorBackend backend;
   backend.options.count = true;
   backend.options.trace_limit = std::stoul(words[3]);
-  for (const char* block : words.subspan(4)) {
-    backend.options.only_blocks.push_back(std::stoul(block));
+  for (const std::string word : words.subspan(4)) {
+    if (word.find('=') != std::string::npos) {
+      set_fields(problem, {word});
+    } else {
+      backend.options.only_blocks.push_back(std::stoul(word));
+    }
   }
 
   const harness::Operands operands(backend, problem);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Offers many calls of gemm to one run of the profiler, which takes seconds to start. Each argument
-// is "STEP TYPE SHAPE". Each call has its own stream, by which record.py tells its kernels apart.
+// is "STEP TYPE SHAPE [FIELD=VALUE...]". Each call has its own stream, by which record.py tells its
+// kernels apart.
 #include <fmt/format.h>
 
 #include <span>
@@ -23,14 +24,14 @@ using harness::DType;
 
 void launch(harness::Backend& gpu, const char* call, cudaStream_t stream) {
   const std::vector<std::string> words = harness::split_list(call);
-  if (words.size() != 3) throw harness::UsageError("each argument is \"STEP TYPE SHAPE\"");
+  if (words.size() < 3) throw harness::UsageError("each argument is \"STEP TYPE SHAPE\"");
   const harness::Step* step = words[0] == "cublas" ? nullptr : &harness::find_step(words[0]);
   const bool fp32 = step == nullptr || step->has(gpu.target(), DType::kFp32);
   const DType usual = fp32 ? DType::kFp32 : default_16_bit_type(gpu);
-  const harness::Problem problem{
-      .op = step != nullptr ? step->op : "gemm",
-      .dtype = words[1] == "usual" ? usual : harness::parse_dtype(words[1]),
-      .shape = harness::parse_shape(words[2])};
+  harness::Problem problem{.op = step != nullptr ? step->op : "gemm",
+                           .dtype = words[1] == "usual" ? usual : harness::parse_dtype(words[1]),
+                           .shape = harness::parse_shape(words[2])};
+  set_fields(problem, {words.begin() + 3, words.end()});
   require_memory(gpu, problem, harness::Operands::bytes_for(problem));
   const harness::Operands operands(gpu, problem);
   const harness::Launcher launcher =

@@ -18,8 +18,13 @@ namespace {
 
 using harness::paragraph;
 
-// Every block runs here, so a long side is cut short. It keeps what hangs over its last tile.
-std::string check_on_emulator(const Question& question, harness::Backend& emulator) {
+// Every block runs here, so a batch and a long side are cut short. A side keeps what hangs over its
+// last tile.
+std::string check_on_emulator(Question question, harness::Backend& emulator) {
+  for (const harness::Field& field : question.problem.operation().fields) {
+    const float value = question.problem.field(field.name);
+    if (field.counts) question.problem.fields[field.name] = std::min(value, 2.0F);
+  }
   constexpr int kSide = 256;
   const auto cut = [](int size) { return std::min(size, kSide + size % kSide); };
   const auto [m, n, k] = question.problem.shape;

@@ -70,11 +70,13 @@ std::string warn_of(const harness::Verdict& verdict) {
   } else if (how.empty()) {
     how = "it wrote outside C";
   }
-  return paragraph(
-      "WARNING   ",
-      fmt::format("At {}, the result differs from alpha * A * B + beta * C: {}. If that is meant, "
-                  "as with a fused ReLU, read on. If not, `make try` finds the cause.",
-                  to_string(verdict.problem.shape), how));
+  return paragraph("WARNING   ",
+                   fmt::format("At {}, the result differs from {}: {}. If that is meant, "
+                               "as with a fused ReLU, read on. If not, `make try` finds the cause.",
+                               to_string(verdict.problem.shape),
+                               verdict.problem.options().empty() ? "alpha * A * B + beta * C"
+                                                                 : "what was asked for",
+                               how));
 }
 
 std::vector<Kernel> assemble_kernels(const Trace& trace) {

@@ -54,13 +54,12 @@ std::vector<Kernel> find_kernels(const harness::Launcher& launcher, const harnes
 
 // How many elements of C the largest kernel works on at a time. A persistent block has more of C
 // than its registers hold, and takes it a tile at a time.
-double resident_sums(const std::vector<Kernel>& kernels, harness::Shape shape) {
+double resident_sums(const std::vector<Kernel>& kernels, const harness::Problem& problem) {
   const auto registers = [](const Kernel& kernel) {
     return kernel.needs.registers * kernel.needs.threads;
   };
   const Kernel& largest = *std::ranges::max_element(kernels, {}, registers);
-  return largest.wave *
-         std::min(1.0 * shape.m * shape.n / largest.blocks, 0.5 * registers(largest));
+  return largest.wave * std::min(sums_of(problem) / largest.blocks, 0.5 * registers(largest));
 }
 
 // Sets the time, and the clock that was seen meanwhile.
@@ -117,7 +116,7 @@ int answer_on_gpu(const Question& question, harness::Backend& gpu) {
   std::optional<Traffic> traffic;
   if (trace) {
     traffic = trace->traffic;
-    measured.resident_sums = resident_sums(kernels, problem.shape);
+    measured.resident_sums = resident_sums(kernels, problem);
     fmt::print("{}{}", paragraph("Traced    ", describe(*trace) + ", and scaled up (modelled)"),
                describe_findings(*trace));
   } else {

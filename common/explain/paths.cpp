@@ -32,7 +32,8 @@ Path arithmetic(const Question& question, const Measured& measured, bool without
 // At worst, each such round fetches all of A and B anew.
 double most_dram_bytes(const harness::Problem& problem, const Measured& measured) {
   const auto [m, n, k] = problem.shape;
-  const double inputs = (1.0 * m + n) * k * bytes_of(problem.dtype);
+  const double products = sums_of(problem) / m / n;
+  const double inputs = products * (1.0 * m + n) * k * bytes_of(problem.dtype);
   if (least_bytes_of(problem) <= measured.device.l2_bytes / 2) return least_bytes_of(problem);
   return least_bytes_of(problem) + (std::ceil(1.0 * m * n / measured.resident_sums) - 1) * inputs;
 }

@@ -142,14 +142,15 @@ double wavefronts_of(const emulator::LineCounts& line) {
 }
 
 Trace trace_step(const Question& question, const emulator::Options& gpu) {
-  const auto [m, n, k] = question.problem.shape;
+  const int k = question.problem.shape.k;
   const auto launches_at = [&](int depth) { return run_block(question, gpu, depth, kNoBlock); };
   const emulator::Result whole = launches_at(k);
 
   // The multiply-adds of one cluster for each value of k. A persistent block has many tiles.
   const Launch& last = whole.launches.back();
-  const double work = 1.0 * m * n * question.step->peak(question.problem.dtype).products *
-                      volume(last.cluster) / volume(last.grid);
+  const double work = sums_of(question.problem) *
+                      question.step->peak(question.problem.dtype).products * volume(last.cluster) /
+                      volume(last.grid);
   int step = kUsualStep;
   while (step > kLeastStep && 3 * step * work > kQuickMultiplyAdds) step /= 2;
 

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from tools.profile import ncu
-from tools.profile.recording import load, load_file, parse
+from tools.profile.recording import LAYER_FIELDS, load, load_file, parse
 from tools.profile.screen import render
 from tools.project import ToolError, command
 
@@ -40,6 +40,8 @@ def main(arguments: list[str] | None = None) -> None:
     recorded.add_argument("name")
     recorded.add_argument("--dtype", default="")
     recorded.add_argument("--shape", default="")
+    for field in LAYER_FIELDS:
+        recorded.add_argument(f"--{field}", default="")
     recorded.add_argument("--alpha", "--beta", dest="scaled", help=argparse.SUPPRESS)
     verbs.add_parser("show", help="show a saved profile").add_argument("file", type=Path)
     given = parser.parse_args(arguments)
@@ -50,7 +52,10 @@ def main(arguments: list[str] | None = None) -> None:
     elif given.scaled is not None:
         raise ToolError("ALPHA and BETA need a GPU: the recorded profiles have 1 and 0")
     else:
-        screen = render(load(given.name, given.dtype, given.shape))
+        typed = {field: getattr(given, field).strip().lower() for field in LAYER_FIELDS}
+        usual = ("", "nn", "1", "stacked", "none", "same")
+        fields = " ".join(f"{field}={text}" for field, text in typed.items() if text not in usual)
+        screen = render(load(given.name, given.dtype, given.shape, fields=fields))
         print("RECORDED on another machine: profiling needs a GPU. Nothing was measured here.\n")
         print(screen, end="")
 

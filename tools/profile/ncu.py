@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tools.profile import metrics
 from tools.profile.kernel import Tally
-from tools.profile.recording import FORMAT, OPCODE_COLUMNS, ProfileError
+from tools.profile.recording import FORMAT, LAYER_FIELDS, OPCODE_COLUMNS, ProfileError
 
 _WITHOUT = "`make explain` needs neither the profiler nor any permission."
 _NOT_INSTALLED = (
@@ -30,7 +30,7 @@ _NOT_PERMITTED = (
 )
 
 # What a program prints for each call of gemm that it offers to the profiler.
-_LAUNCHED = re.compile(r"^Launched (\S+) once: (\d+x\d+x\d+) (\w+)", re.MULTILINE)
+_LAUNCHED = re.compile(r"^Launched (\S+) once: (\d+x\d+x\d+) (\w+)(.*)", re.MULTILINE)
 
 
 def _ncu(*arguments: str) -> str:
@@ -61,10 +61,16 @@ def _ncu(*arguments: str) -> str:
     raise ProfileError("\n".join(["Nsight Compute failed:", *errors, *own, _WITHOUT]))
 
 
+def _layer_fields(text: str) -> str:
+    """From ", alpha 2, layout nt, batch 64", the "layout=nt batch=64"."""
+    pairs = re.findall(r", (\w+) (\S+?)(?=,|$)", text)
+    return " ".join(f"{name}={value}" for name, value in pairs if name in LAYER_FIELDS)
+
+
 def collect(
     command: Sequence[str], report: Path, options: Sequence[str] = ()
 ) -> list[dict[str, str]]:
-    """Profiles a program into `report`. Returns the name, type and shape of each call in it."""
+    """Profiles a program into `report`. Returns what each call in it was."""
     output = _ncu(
         # The clocks are left alone and the caches start empty, as in `make bench`.
         *("--clock-control", "none", "--cache-control", "all", "--profile-from-start", "off"),
@@ -75,7 +81,8 @@ def collect(
         raise ProfileError("gemm launched no kernel, so there is nothing to profile")
     return [
         {"name": name.lower(), "dtype": dtype.lower(), "shape": shape}
-        for name, shape, dtype in _LAUNCHED.findall(output)
+        | ({"fields": fields} if (fields := _layer_fields(rest)) else {})
+        for name, shape, dtype, rest in _LAUNCHED.findall(output)
     ]
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from tools.manifest import steps
 from tools.profile import ncu
-from tools.profile.recording import DEFAULT_SHAPE, FORMAT, ProfileError, parse
+from tools.profile.recording import DEFAULT_SHAPE, FORMAT, ProfileError, parse, stem_of
 from tools.project import command
 
-STEPS = [step.name for step in steps("gemm")]
+STEPS = [step.name for step in steps()]
 
 # Besides every step in its usual type at the usual shape: what the chapters compare.
 MORE_CALLS = (
@@ -26,11 +26,16 @@ MORE_CALLS = (
     *(f"{name} bf16 16384" for name in ("11", "12")),
     *(f"{name} fp32 1024" for name in ("08", "21")),
     *(f"{name} fp32 4095x4097x4093" for name in ("07", "08", "21")),
+    f"23 bf16 {DEFAULT_SHAPE} layout=nt",
+    *(f"{name} bf16 4096x4096x128 layout=nt batch=64" for name in ("24", "26")),
+    *(f"{name} bf16 4096x128x4096 batch=64" for name in ("24", "26")),
+    *(f"{name} bf16 8192x3072x768 layout=nt epilogue=bias+gelu_tanh" for name in ("25", "26")),
 )
 
 
 def explain(programs: Path, call: dict[str, str]) -> str:
     problem = [f"--dtype={call['dtype']}", f"--shape={call['shape']}"]
+    problem += [f"--{pair}" for pair in call.get("fields", "").split()]
     words = [str(programs / call["name"]), "--explain", "--backend=gpu", *problem]
     start = time.monotonic()
     done = subprocess.run(words, capture_output=True, text=True, check=False)
@@ -50,7 +55,7 @@ def record(programs: Path, folder: Path, wanted: list[str]) -> None:
         report = Path(draft, "all.ncu-rep")
         launched = ncu.collect([str(programs / "launch_calls"), *calls], report)
         exported = pool.submit(ncu.export, report, launched)  # needs no GPU
-        stems = ["{name}.{dtype}.{shape}".format(**call) for call in launched]
+        stems = [stem_of(**call) for call in launched]
         files = {
             f"explain/{stem}.txt": explain(programs, call)
             for stem, call in zip(stems, launched, strict=True)

@@ -21,6 +21,7 @@ from tools.results import DEFAULT_GPU, RECORDED, NewStep, shape_text
 
 FORMAT = "1"
 DEFAULT_SHAPE = "4096x4096x4096"
+LAYER_FIELDS = ("layout", "batch", "batching", "epilogue", "output")  # in the order of a name
 OPCODE_COLUMNS = ("ID", "Opcode", *metrics.PER_INSTRUCTION)
 
 
@@ -29,6 +30,10 @@ class ProfileError(ToolError):
 
     def __init__(self, message: str, status: int = 1) -> None:
         super().__init__(message, status)
+
+
+def stem_of(name: str, dtype: str, shape: str, fields: str = "") -> str:
+    return ".".join([name, dtype, shape, *(pair.replace("=", "-") for pair in fields.split())])
 
 
 @dataclass(frozen=True)
@@ -40,11 +45,12 @@ class Profile:
     shape: tuple[int, int, int]
     gpu: str
     kernels: tuple[Kernel, ...]
+    fields: str = ""  # those of LAYER_FIELDS that are not as usual, as in "layout=nt batch=64"
 
     @property
     def stem(self) -> str:
         """The name of its file, without the ending."""
-        return f"{self.name}.{self.dtype}.{shape_text(self.shape)}"
+        return stem_of(self.name, self.dtype, shape_text(self.shape), self.fields)
 
     @property
     def main(self) -> Kernel:
@@ -52,7 +58,9 @@ class Profile:
 
     @property
     def flops(self) -> float:
-        return 2.0 * math.prod(self.shape)
+        fields = dict(pair.split("=") for pair in self.fields.split())
+        gate = 2 if fields.get("epilogue", "").endswith("glu") else 1
+        return 2.0 * math.prod(self.shape) * int(fields.get("batch", 1)) * gate
 
     @property
     def seconds(self) -> float:
@@ -109,7 +117,8 @@ def parse(text: str, source: str) -> Profile:
         records = [dict(zip(columns, row, strict=True)) for row in rows]
         m, n, k = map(int, header["shape"].split("x"))
         kernels = tuple(_kernel(record, opcodes) for record in records)
-        return Profile(header["name"], header["dtype"], (m, n, k), records[0][metrics.GPU], kernels)
+        gpu, fields = records[0][metrics.GPU], header.get("fields", "")
+        return Profile(header["name"], header["dtype"], (m, n, k), gpu, kernels, fields)
     except (ValueError, LookupError, csv.Error) as error:
         raise ProfileError(f"{source} is not a whole profile: {error}") from error
 
@@ -125,17 +134,24 @@ def load_all(gpu: str = DEFAULT_GPU) -> list[Profile]:
     return [load_file(path) for path in sorted((RECORDED / gpu).glob("profiles/*.txt"))]
 
 
-def load(name: str, dtype: str = "", shape: str | int = "", gpu: str = DEFAULT_GPU) -> Profile:
+def load(
+    name: str, dtype: str = "", shape: str | int = "", gpu: str = DEFAULT_GPU, fields: str = ""
+) -> Profile:
     """The recorded profile of a step or of "cublas", by default at 4096 cubed."""
     name = name if name == "cublas" else find_step(name).name
-    paths = sorted((RECORDED / gpu).glob(f"profiles/{name}.*.*.txt"))
+    paths = {path.stem: path for path in sorted((RECORDED / gpu).glob(f"profiles/{name}.*.txt"))}
     if not paths:
         raise NewStep(f"no profile of {name} is recorded yet")
-    problems = {tuple(path.stem.split(".")[1:]): path for path in paths}
     shape, dtype = shape_text(str(shape).strip() or DEFAULT_SHAPE), dtype.strip().lower()
     for wanted in [dtype] if dtype else ["fp32", "bf16"]:
-        if (wanted, shape) in problems:
-            return load_file(problems[wanted, shape])
-    others = ", ".join("DTYPE={} SHAPE={}".format(*problem) for problem in problems)
-    problem = f"{shape} {dtype}".strip()
+        if path := paths.get(stem_of(name, wanted, shape, fields)):
+            return load_file(path)
+
+    def options(stem: str) -> str:
+        _, its_dtype, its_shape, *more = stem.split(".")
+        pairs = [("dtype", its_dtype), ("shape", its_shape), *(pair.split("-") for pair in more)]
+        return " ".join(f"{key.upper()}={value}" for key, value in pairs)
+
+    problem = " ".join(filter(None, [shape, dtype, fields]))
+    others = ", ".join(map(options, paths))
     raise ToolError(f"no profile of {name} at {problem!r} is recorded; there is {others}")

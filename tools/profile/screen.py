@@ -58,7 +58,7 @@ def _instructions(kernel: Kernel) -> str:
 
 def render(profile: Profile) -> str:
     kernel = profile.main
-    shape = "x".join(map(str, profile.shape))
+    shape = " ".join(["x".join(map(str, profile.shape)), *profile.fields.split()])
     helpers = [other for other in profile.kernels if other is not kernel]
     time = (
         f"{profile.seconds * 1e3:.4g} ms, {profile.flops / profile.seconds / 1e12:.1f} TFLOPS, "

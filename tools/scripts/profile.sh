@@ -8,10 +8,12 @@ shift 2
 
 python=$root/tools/scripts/python.sh
 
+prefix() { operation "$@" | sed 's/$/_/; s/^gemm_$//'; } # of an operation's programs
+
 if [[ -n $file ]]; then
-  program=reader_gpu
+  program=$(prefix "$@" "$(head -c 1M -- "${file/#\~\//$HOME/}" 2> /dev/null | tr -d '\0')")reader_gpu
 elif [[ ${step,,} =~ ^[[:space:]]*cublas[[:space:]]*$ ]]; then
-  name=cublas program=baseline
+  name=cublas program=$(prefix "$@")baseline
 else
   name=$("$python" -m tools.manifest "$step")
   program=$name
@@ -25,7 +27,7 @@ if [[ $backend != gpu ]]; then
 fi
 
 if [[ -n $file ]]; then
-  "$root/tools/scripts/with_file.sh" "$file" "$program" --help > /dev/null
+  "$root/tools/scripts/with_file.sh" "$file" reader_gpu "$@" --help > /dev/null
 else
   "$root/tools/scripts/build.sh" "$program"
 fi

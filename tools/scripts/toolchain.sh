@@ -13,13 +13,29 @@ die() {
   exit "${2:-1}"
 }
 
-# The folder of common/ops/ that $GEMM_OP names.
+# The folder of common/ops/ that $GEMM_OP names, or else the one that the arguments imply.
 operation() {
   local name known=("$root"/common/ops/*)
+  GEMM_OP=${GEMM_OP:-$(implied_operation "$@")}
   name=$(tr -d '[:space:]' <<< "${GEMM_OP:-gemm}" | tr '[:upper:]' '[:lower:]')
   [[ $name =~ ^[a-z0-9_]+$ && -d $root/common/ops/$name ]] ||
     die "unknown operation ${GEMM_OP@Q}: choose ${known[*]##*/}" 2
   echo "$name"
+}
+
+# The operation whose picked_by has a pattern that matches one of the arguments, or of which they
+# name a step with --steps=. Nothing if there is none.
+implied_operation() {
+  local folder steps
+  for folder in "$root"/common/ops/*; do
+    [[ -f $folder/picked_by ]] || continue
+    steps=$(sed -zE 's/\n +/ /g' "$root/steps/CMakeLists.txt" |
+      sed -nE "s/^add_step\(([0-9]+)_(\w+) .* OP ${folder##*/}\b.*/\1|\1_\2|\2/p" | paste -sd '|')
+    if grep -qiE -f "$folder/picked_by" -e "^--steps=.*\b($steps)\b" < <(printf '%s\n' "$@"); then
+      echo "${folder##*/}"
+      return
+    fi
+  done
 }
 
 has_gpu() { nvidia-smi -L 2> /dev/null | grep '^GPU' > /dev/null; }

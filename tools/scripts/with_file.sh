@@ -6,14 +6,14 @@ source "$(dirname "$0")/toolchain.sh"
 file=${1/#\~\//$HOME/}
 program=$2
 shift 2
-op=$(operation)
-if [[ $op != gemm ]]; then program=${op}_$program; fi
 
 [[ -e $file ]] || die "there is no file ${file@Q}" 2
 [[ -f $file && -r $file ]] || die "${file@Q} is not a file that can be read" 2
 (($(stat -L -c %s -- "$file") <= 1 << 20)) || die "${file@Q} is over 1 MiB, which no kernel's source is" 2
 tr -d '\0' < "$file" | cmp -s - <(cat < "$file") || die "${file@Q} is not UTF-8 text" 2
 file=$(realpath -s -- "$file")
+op=$(operation "$@" "$(< "$file")")
+if [[ $op != gemm ]]; then program=${op}_$program; fi
 
 "$root/tools/scripts/build.sh" which_backend
 backend=$("$build/bin/which_backend" "${GEMM_BACKEND:-auto}")

@@ -3,6 +3,7 @@
 import argparse
 import fcntl
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -20,15 +21,16 @@ def main() -> None:
     parser.add_argument("--step", help="its number or name")
     parser.add_argument("--file", type=Path, help="a file as for `make try`, in place of a step")
     parser.add_argument("--values", help='such as "kBlockK=8,16 kStages=3,4"')
-    parser.add_argument("--op", default="gemm", help="the file's operation")
+    parser.add_argument("--op", help="the file's operation, if it cannot be told from the file")
     args, flags = parser.parse_known_args()
 
     step = None if args.file else find_step(args.step)
     file = step.path if step else args.file.expanduser()
-    op = step.operation if step else args.op.strip().lower()
+    source = Source(file)
+    implied = "matmul" if re.search(r"\bmatmul *\(", source.text) else "gemm"
+    op = step.operation if step else (args.op or implied).strip().lower()
     if op not in (each.operation for each in steps()):
         raise ToolError(f"unknown operation {args.op!r}")
-    source = Source(file)
     constants = [*source.shipped, *source.fields]
     if not constants:
         raise ToolError(

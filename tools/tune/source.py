@@ -47,7 +47,9 @@ class Source:
             raise ToolError(f"{str(file)!r} is not UTF-8 text")
         self.text = _with_headers_found(file, text)
         self.shipped = constants_of(self.text)
-        self.rows = [row for table in tables_of(self.text) for row in table]
+        included = (Path(name) for _, name in _INCLUDE.findall(self.text))
+        headers = "".join(h.read_text("utf-8-sig", "replace") for h in included if h.is_file())
+        self.rows = [row for table in tables_of(self.text, headers) for row in table]
         self.fields = list(self.rows[0]) if self.rows else []
 
     def each_tile_alone(self) -> list[Constants]:

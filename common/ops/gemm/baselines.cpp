@@ -47,7 +47,9 @@ cublasHandle_t handle() {
 
 }  // namespace
 
-void call_cublas(DType dtype, const Args& x, void* stream) {
+void start_cublas() { handle(); }
+
+void call_cublas(const Args& x, void* stream) {
   static std::optional<void*> last_stream;
   if (stream != last_stream) {
     last_stream = stream;
@@ -55,16 +57,24 @@ void call_cublas(DType dtype, const Args& x, void* stream) {
     check_cublas(cublasSetWorkspace(handle(), workspace(), kWorkspaceBytes));  // which that forgot
   }
   // cuBLAS is column-major, so it sees every matrix transposed, and computes C' = B' * A'.
-  const cudaDataType type = cuda_type(dtype);
-  check_cublas(cublasGemmEx(handle(), CUBLAS_OP_N, CUBLAS_OP_N, x.n, x.m, x.k, &x.alpha, x.b, type,
-                            x.ldb, x.a, type, x.lda, &x.beta, x.c, type, x.ldc, CUBLAS_COMPUTE_32F,
-                            CUBLAS_GEMM_DEFAULT));
+  const cudaDataType type = cuda_type(x.dtype);
+  const auto op = [&](Operand of) { return x.transposed.at(of) ? CUBLAS_OP_T : CUBLAS_OP_N; };
+  if (x.batch == 1) {
+    check_cublas(cublasGemmEx(handle(), op(kB), op(kA), x.n, x.m, x.k, &x.alpha, x.b, type, x.ldb,
+                              x.a, type, x.lda, &x.beta, x.c, cuda_type(x.c_dtype), x.ldc,
+                              CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  } else {
+    check_cublas(cublasGemmStridedBatchedEx(
+        handle(), op(kB), op(kA), x.n, x.m, x.k, &x.alpha, x.b, type, x.ldb, x.strides[kB], x.a,
+        type, x.lda, x.strides[kA], &x.beta, x.c, cuda_type(x.c_dtype), x.ldc, x.strides[kC],
+        x.batch, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  }
 }
 
 std::vector<Baseline> baselines(const Problem& problem) {
-  handle();  // now, and not while a graph is captured or a profiler watches
+  start_cublas();
   const Launcher usual = [](const Call& call, void* stream) {
-    call_cublas(call.problem.dtype, Args(call), stream);
+    call_cublas(Args(call), stream);
     return kLaunched;
   };
   std::vector<Baseline> all{{"cuBLAS", Part::kBaseline, 0, [usual] { return std::vector{usual}; }}};
@@ -73,8 +83,10 @@ std::vector<Baseline> baselines(const Problem& problem) {
     all.push_back({"cuBLAS_padded", Part::kRival, padded_cublas_bytes(problem),
                    [problem] { return std::vector{padded_cublas(problem)}; }});
   }
-  all.push_back(
-      {"cuBLASLt_best", Part::kTuned, 0, [problem] { return cublaslt_suggestions(problem); }});
+  all.push_back({"cuBLASLt_best", Part::kTuned, 0, [problem] {
+                   return cublaslt_suggestions(problem,
+                                               [](const Call& call) { return Args(call); });
+                 }});
   return all;
 }
 

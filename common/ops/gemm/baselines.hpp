@@ -22,11 +22,14 @@ cudaDataType cuda_type(DType dtype);
 /// @throws std::runtime_error unless this `cublasStatus_t` is success
 void check_cublas(int status);
 
-/// `cublasGemmEx`, on a call's own arguments or on changed ones.
-void call_cublas(DType dtype, const Args& x, void* stream);
+/// Creates cuBLAS's handle: now, and not while a graph is captured or a profiler watches.
+void start_cublas();
+
+/// `cublasGemmEx` or its strided batch, on a call's own arguments or on changed ones.
+void call_cublas(const Args& x, void* stream);
 
 /// cuBLASLt's suggestions for a problem, best first by its own estimate.
-std::vector<Launcher> cublaslt_suggestions(const Problem& problem);
+std::vector<Launcher> cublaslt_suggestions(const Problem& problem, Args (*args_of)(const Call&));
 
 /// cuBLAS on aligned copies of a 16-bit problem's matrices. Each call makes the copies anew, in
 /// memory that is allocated here.

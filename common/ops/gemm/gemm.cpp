@@ -14,8 +14,7 @@ class Gemm : public Operation {
         {.dtype = DType::kFp32, .sums = DType::kFp32, .peak = {Unit::kFma}, .needs = 75},
         {.dtype = DType::kFp16, .sums = DType::kFp32, .peak = {Unit::kTensor}, .needs = 75},
         {.dtype = DType::kBf16, .sums = DType::kFp32, .peak = {Unit::kTensor}, .needs = 80}};
-    fields = {{.name = "alpha", .usual = 1, .meaning = "Scales A * B"},
-              {.name = "beta", .usual = 0, .meaning = "Scales the old C"}};
+    fields = gemm::fields();
     // other_forms.cuh calls these.
     forms = {{.name = "Solve", .title = "LeetGPU's solve, in which N is the inner size"},
              {.name = "ScaledSolve", .title = "LeetGPU's solve", .takes_fields = true},
@@ -80,6 +79,11 @@ const bool kAdded = add_operation(std::make_unique<Gemm>());
 
 }  // namespace
 
+std::vector<Field> fields() {
+  return {{.name = "alpha", .usual = 1, .meaning = "Scales A * B"},
+          {.name = "beta", .usual = 0, .meaning = "Scales the old C"}};
+}
+
 Args::Args(const Call& call)
     : m(call.problem.shape.m),
       n(call.problem.shape.n),
@@ -90,7 +94,9 @@ Args::Args(const Call& call)
       b(call.tensors[kB].data()),
       ldb(static_cast<int>(call.tensors[kB].ld)),
       beta(call.problem.field("beta")),
-      c(call.tensors[kC].data()),
-      ldc(static_cast<int>(call.tensors[kC].ld)) {}
+      c(call.output().data()),
+      ldc(static_cast<int>(call.output().ld)),
+      dtype(call.problem.dtype),
+      c_dtype(call.output().dtype) {}
 
 }  // namespace harness::gemm

@@ -11,7 +11,7 @@ namespace harness::gemm {
 /// The places of the matrices among a call's tensors.
 enum Operand { kA, kB, kC };
 
-/// The arguments of `gemm`, in its order.
+/// The arguments of `gemm`, in its order, and then what else cuBLAS is told of a product.
 struct Args {
   /// Those of a call.
   explicit Args(const Call& call);
@@ -27,7 +27,18 @@ struct Args {
   float beta;     ///< scales the old C
   void* c;        ///< row-major
   int ldc;        ///< the same for C
+
+  DType dtype;                       ///< of A and B
+  DType c_dtype;                     ///< of C
+  std::array<bool, 2> transposed{};  ///< whether A and B are stored so
+  int batch = 1;                     ///< the number of products
+  std::array<int64_t, 3> strides{};  ///< from one product's A, B and C to the next's
+  const void* bias = nullptr;        ///< for cuBLASLt only
+  uint32_t epilogue = 1;             ///< for cuBLASLt only: a `cublasLtEpilogue_t`
 };
+
+/// For Operation::fields.
+std::vector<Field> fields();
 
 /// For Operation::cases().
 std::vector<Case> cases(DType dtype);

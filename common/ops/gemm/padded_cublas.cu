@@ -61,7 +61,7 @@ Launcher padded_cublas(const Problem& problem) {
     copy(x.a, x.lda, a.get(), padded.lda, x.m, x.k, stream);
     copy(x.b, x.ldb, b.get(), padded.ldb, x.k, x.n, stream);
     if (x.beta != 0) copy(x.c, x.ldc, c.get(), padded.ldc, x.m, x.n, stream);
-    call_cublas(call.problem.dtype, padded, stream);
+    call_cublas(padded, stream);
     copy(c.get(), padded.ldc, x.c, x.ldc, x.m, x.n, stream);
     return cudaGetLastError();
   };

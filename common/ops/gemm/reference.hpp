@@ -5,10 +5,28 @@
 #pragma once
 
 #include "common/compare.hpp"
+#include "common/ops/gemm/sums.hpp"
 
 namespace harness::gemm {
 
-/// A product whose reference is wanted.
+/// How far a sum of k products may be from the true one, if it is added up in the type `sums`.
+/// `magnitude` is the sum of the products' magnitudes.
+HARNESS_PORTABLE inline double summing_error(int64_t k, double magnitude, DType sums) {
+  // Each of k additions is off by at most one rounding of the magnitude, and such errors add up
+  // like a random walk. The 16 stands for what happens once: scaling, and splitting an input.
+  return 3 * sqrt(static_cast<double>(k) + 16) * roundoff_of(sums) * magnitude;
+}
+
+/// A result with beta times the old C added. Each of the two may first be rounded to C's type.
+HARNESS_PORTABLE inline Expectation with_old_c(Expectation result, double beta, double old_c,
+                                               DType of_c) {
+  if (beta == 0) return result;
+  const double kept = beta * old_c;
+  return {result.value + kept,
+          result.tolerance + roundoff_of(of_c) * (fabs(result.value) + fabs(kept))};
+}
+
+/// A product whose reference is wanted, in the form that sums.hpp takes.
 struct Product {
   Tensor a;       ///< filled
   Tensor b;       ///< filled
@@ -17,32 +35,26 @@ struct Product {
   double beta;    ///< scales the old C
   DType sums;     ///< the type whose rounding errors a kernel's sums may have
   Reference out;  ///< where the result goes
-};
 
-/// The result and its error bound, from an element's sum, magnitude and old value.
-HARNESS_PORTABLE inline Expectation expect(const Product& p, double sum, double magnitude,
-                                           double old_c) {
-  const double kept = p.beta == 0 ? 0 : p.beta * old_c;
-  Expectation expectation{p.alpha * sum + kept, 0};
-  if (p.a.values.data == Data::kIntegers && p.alpha == 1 && p.beta == 0) return expectation;
-
-  // Each of k additions is off by at most one rounding of the magnitude, and such errors add up
-  // like a random walk. The 16 stands for what happens once: scaling, and splitting an input.
-  const double roundings = 3 * sqrt(static_cast<double>(p.a.cols) + 16);
-  expectation.tolerance = roundings * roundoff_of(p.sums) * fabs(p.alpha) * magnitude;
-  // With beta, each of the two terms may be rounded to C's type before they are added.
-  if (p.beta != 0) {
-    expectation.tolerance += roundoff_of(p.c.dtype) * (fabs(p.alpha * sum) + fabs(kept));
+  /// Its sizes.
+  [[nodiscard]] HARNESS_PORTABLE Extents extents() const { return {1, c.rows, c.cols, a.cols}; }
+  /// An element of A.
+  [[nodiscard]] HARNESS_PORTABLE float left(int64_t /*product*/, Position at) const {
+    return a.value(at.row, at.col);
   }
-  return expectation;
-}
-
-/// Stores what one element should be, given its sum of a * b and its sum of |a * b|.
-HARNESS_PORTABLE inline void store(const Product& p, Position at, double sum, double magnitude) {
-  const Expectation expectation = expect(p, sum, magnitude, p.c.value(at.row, at.col));
-  p.out.value[at.row * p.c.cols + at.col] = expectation.value;
-  p.out.tolerance[at.row * p.c.cols + at.col] = static_cast<float>(expectation.tolerance);
-}
+  /// An element of B.
+  [[nodiscard]] HARNESS_PORTABLE float right(int64_t /*product*/, Position at) const {
+    return b.value(at.row, at.col);
+  }
+  /// Stores what one element should be, given its sum of a * b and its sum of |a * b|.
+  HARNESS_PORTABLE void store(int64_t /*product*/, Position at, double sum,
+                              double magnitude) const {
+    const bool exact = a.values.data == Data::kIntegers && alpha == 1 && beta == 0;
+    const double error = exact ? 0 : summing_error(a.cols, fabs(alpha) * magnitude, sums);
+    out.set(at.row * c.cols + at.col,
+            with_old_c({alpha * sum, error}, beta, c.value(at.row, at.col), c.dtype));
+  }
+};
 
 /// For tensors in host memory.
 void multiply_on_cpu(const Product& product);

@@ -1,0 +1,22 @@
+# What `pip install` builds: the package's C library, and only the steps that it calls.
+cmake_minimum_required(VERSION 3.25)
+project(gemm_steps_python LANGUAGES CXX)
+
+# A build that sees no GPU is for all of them. Every card from 8.0 to 8.9 runs sm_80, and the driver
+# compiles its PTX for later ones. Step 26 is always built for 90a.
+execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE gpus ERROR_QUIET)
+if(NOT gpus MATCHES "^GPU" AND NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 80)
+  set(for_any_gpu ON)
+endif()
+
+set(GEMM_CUDA ON CACHE STRING "The package needs a CUDA Toolkit")
+include(../cmake/Cuda.cmake)
+add_subdirectory(.. steps EXCLUDE_FROM_ALL)
+if(for_any_gpu) # FP32 runs on a T4 too, and is the only type that Hopper would have to compile
+  set_target_properties(gemm_steps_tile_choice PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90")
+endif()
+
+include(library/Library.cmake)
+gemm_add_python_library(gemm_steps_gpu gpu)
+install(TARGETS gemm_steps_gpu DESTINATION gemm_steps)

@@ -1,0 +1,50 @@
+#[[ The C library of the PyTorch package. It is linked to neither torch nor Python.
+
+gemm_add_python_library(<target> <gpu|emulator>)
+
+It takes the steps as they are already built: gemm_steps::<name> for the GPU, and the harness's
+step_<NN_name>_emulated for the emulator.
+#]]
+function(gemm_add_python_library target backend)
+  set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  add_library(${target}_options INTERFACE)
+  target_compile_features(${target}_options INTERFACE cxx_std_20)
+  target_include_directories(${target}_options INTERFACE "${here}/../../steps/include")
+  target_link_libraries(${target}_options INTERFACE $<TARGET_NAME_IF_EXISTS:gemm_warnings>)
+
+  add_library(${target} MODULE "${here}/on_${backend}.cpp")
+  target_link_libraries(${target} PRIVATE ${target}_options)
+  # With a private copy of CUDA's runtime, it does not matter which version torch has loaded.
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${here}/exports.map,--no-undefined")
+  if(backend STREQUAL "gpu")
+    target_include_directories(${target}_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+  else()
+    target_include_directories(${target}_options SYSTEM INTERFACE "${GEMM_EMULATOR_CUDA_INCLUDE}")
+  endif()
+
+  foreach(step IN ITEMS 21_tile_choice 23_transposes 24_batches 25_epilogues 26_ping_pong)
+    string(REGEX MATCH "^([0-9]+)_(.+)" step ${step})
+    set(number ${CMAKE_MATCH_1})
+    set(name ${CMAKE_MATCH_2})
+    if(NOT TARGET step_${step}_emulated AND NOT TARGET gemm_steps_${name}) # TEMPORARY
+      continue()
+    endif()
+    set(entry ${target}_${number})
+    add_library(${entry} OBJECT "${here}/$<IF:$<EQUAL:${number},21>,gemm,matmul>_entry.cpp")
+    set_target_properties(${entry} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_definitions(${entry} PRIVATE STEP=${name} ENTRY=gemm_steps_${number})
+    target_link_libraries(${entry} PRIVATE ${target}_options)
+    target_link_libraries(${target} PRIVATE ${entry})
+    if(backend STREQUAL "gpu") # the file alone, since the target brings the shared runtime
+      add_dependencies(${target} gemm_steps_${name})
+      target_link_libraries(${target} PRIVATE $<TARGET_FILE:gemm_steps_${name}>)
+    else()
+      target_compile_definitions(${entry} PRIVATE gemm_steps=gemm_steps_cpu_step_${step})
+      set_target_properties(${entry} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # linted for the GPU
+      target_link_libraries(${target} PRIVATE step_${step}_emulated)
+    endif()
+  endforeach()
+  if(backend STREQUAL "gpu")
+    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+  endif()
+endfunction()

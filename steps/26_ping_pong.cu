@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: MIT
+/// @file
+/// Step 26: one consumer multiplies while the other finishes.
+///
+/// Step 19's consumers share a tile, so they reach its epilogue together, and the tensor cores
+/// wait. With a short K or an activation, that wait is long. In ping-pong, each consumer has tiles
+/// of its own, and the two take turns at the tensor cores: one's epilogue hides behind the other's
+/// mainloop. The tiles are smaller, so the launcher still chooses step 19's way where K is long.
+///
+/// This is a whole layer on Hopper. What steps 19 and 23 to 25 spell out is in include/layer/.
+///
+/// Needs an H100 or H200.
+/// Compile: `nvcc -O3 -gencode arch=compute_90a,code=sm_90a -c 26_ping_pong.cu`
+
+#include <cuda.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda_runtime.h>
+
+#include <iterator>
+
+#include "include/batch.cuh"
+#include "include/check.cuh"
+#include "include/descriptor.cuh"
+#include "include/device.cuh"
+#include "include/launch.cuh"
+#include "include/layer/finish.cuh"
+#include "include/layer/maps.cuh"
+#include "include/layer/plan.cuh"
+#include "include/layer/split.cuh"
+#include "include/layer/stage.cuh"
+#include "include/layer/store.cuh"
+#include "include/matmul.cuh"
+#include "include/ptx/cluster.cuh"
+#include "include/ptx/mbarrier.cuh"
+#include "include/ptx/overlap.cuh"
+#include "include/ptx/target.cuh"
+#include "include/ptx/wgmma.cuh"
+#include "include/ring.cuh"
+#include "include/schedule.cuh"
+#include "include/scratch.cuh"
+
+namespace gemm_steps::ping_pong {
+namespace {
+
+constexpr int kBlockK = 64;  // a block moves along K by this much at a time
+constexpr int kGroupM = 8;   // rows of tiles that are worked through together
+
+static_assert(kBlockK == kPanelCols, "TMA swizzles rows of 64 elements");
+
+// What follows from one of kLayerTiles.
+template <typename Element, int kIndex>
+struct Config {
+  using T = Element;
+  static constexpr int kBlockM = kLayerTiles[kIndex].block_m;
+  static constexpr int kBlockN = kLayerTiles[kIndex].block_n;
+  static constexpr int kConsumers = kLayerTiles[kIndex].consumers;  // warpgroups
+  static constexpr bool kPingPong = kLayerTiles[kIndex].ping_pong != 0;
+  static constexpr bool kCanSplit = can_split(kLayerTiles[kIndex]);
+  static constexpr int kSharers = kPingPong ? 1 : kConsumers;  // consumers that work on one tile
+  static constexpr int kPieces = kBlockM / (64 * kSharers);    // of 64 rows, for each of them
+  static constexpr int kThreads = 128 * (kConsumers + 1);      // the last warpgroup is the producer
+  static constexpr int kRegisters = kConsumers == 3 ? 160 : 232;  // for each consumer thread
+
+  using Tiles = LayerStage<T, kBlockM, kBlockN>;
+  // As many as fit in 224 KiB beside the epilogues' buffers.
+  static constexpr int kStages =
+      (224 * 1024 - 4 * kConsumers * sizeof(LayerStore<T>)) / sizeof(Tiles);
+  using PipelineState = typename Ring<kStages>::PipelineState;
+  using Accumulators = float[kPieces][kBlockN / 8][4];
+  using Partials = PartialSums<128 * kConsumers, kBlockN / 8>;
+
+  static_assert(kBlockM % (64 * kSharers) == 0, "a consumer takes whole pieces of 64 rows");
+  static_assert(kConsumers <= 3 && (kConsumers == 2 || !kPingPong), "ping-pong takes two");
+  static_assert(kPieces * kBlockN / 2 + 40 <= kRegisters, "the sums must fit in registers");
+};
+
+template <typename C>
+struct Shared {
+  typename C::Tiles tiles[C::kStages];
+  LayerStore<typename C::T> stores[4 * C::kConsumers];
+  Ring<C::kStages> ring;
+  Mbarrier turns[2];  // a phase ends each time that a consumer may begin its next mainloop
+};
+
+// The tiles of all the products, one product after the other, as in steps 24 and 25.
+template <typename C>
+struct Work {
+  Schedule<C::kBlockM, C::kBlockN, kGroupM> schedule;  // of one product, in columns of B
+  int gate;                                            // columns of B for each column of C
+
+  __host__ __device__ Work(const Matmul<typename C::T>& args, Team team)
+      : schedule{args.m, args.gated ? 2 * args.n : args.n, team}, gate(args.gated ? 2 : 1) {}
+  __device__ BoxCorner corner(int tile) const {
+    const Corner corner = schedule.corner(tile % schedule.tiles());
+    return {tile / schedule.tiles(), corner.row, corner.col >> (gate - 1)};
+  }
+};
+
+// Multiplies the stages of one tile, as fast as they land. `first` is the consumer's first piece.
+template <bool kAKMajor, bool kBKMajor, typename C>
+__device__ void consume(typename C::Accumulators& acc, Shared<C>& shared,
+                        typename C::PipelineState& state, int first, int stages, Team team) {
+  auto& all = reinterpret_cast<float (&)[C::kPieces * C::kBlockN / 8][4]>(acc);
+  int previous = 0;
+  for (int t = 0; t < stages; ++t, state.advance()) {
+    shared.ring.wait_until_full(state);  // stage t has landed
+    shared.tiles[state.stage].template start_multiply<kAKMajor, kBKMajor>(acc, first);
+    wgmma_wait<1>(all);  // this warpgroup has finished stage t - 1, and stage t keeps it busy
+    if (t > 0) shared.ring.release(previous, team.stacked);
+    previous = state.stage;
+  }
+  // The last products are still running, so the other consumer's first ones queue up behind them.
+  if (C::kPingPong && threadIdx.x % 32 == 0) mbarrier_arrive(shared.turns[1 - threadIdx.x / 128]);
+  wgmma_wait<0>(all);
+  if (stages > 0) shared.ring.release(previous, team.stacked);
+}
+
+template <typename C, typename T>
+__global__ void __launch_bounds__(C::kThreads, 1)
+    matmul_kernel(const __grid_constant__ Matmul<T> args, const __grid_constant__ MatmulMaps maps,
+                  Team team) {
+  extern __shared__ __align__(1024) unsigned char memory[];
+  auto& shared = *reinterpret_cast<Shared<C>*>(memory);
+  const Work<C> work(args, team);
+  const int tiles = args.batch * work.schedule.tiles();
+  const int cluster = work.schedule.cluster();
+  const int clusters = work.schedule.clusters();
+  const int warp = warp_index();
+  const KSlice slice = k_slice_of(args.k, team);
+
+  if (threadIdx.x == 0) {
+    for (Mbarrier& turn : shared.turns) mbarrier_init(turn, 4);
+    shared.ring.init(4 * C::kSharers, team.stacked);
+  }
+  if (threadIdx.x == 32 && args.k > 0) {
+    tma_prefetch_map(args.m < C::kBlockM && !args.transpose_a ? maps.a_rest : maps.a);
+    tma_prefetch_map(maps.b);
+  }
+  if (args.m % (team.stacked * C::kBlockM) != 0) {
+    for (auto& stage : shared.tiles) stage.template clear_a<C::kThreads>();
+    tma_fence();
+  }
+  __syncthreads();                       // nobody may use a barrier before it is set up
+  if (team.stacked > 1) cluster_meet();  // nor may a neighbour
+  wait_for_earlier_kernels();
+
+  typename C::PipelineState state;
+  if (warp >= 4 * C::kConsumers) {
+    if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<C::kConsumers == 3 ? 32 : 40>();
+    if (threadIdx.x != 128 * C::kConsumers) return;
+    // The producer need not know who takes which tile: it loads them all, in order.
+    for (int tile = cluster; tile < tiles; tile += clusters) {
+      const BoxCorner corner = work.corner(tile);
+      for (int t = slice.first; t < slice.first + slice.count; ++t, state.advance()) {
+        shared.ring.wait_until_empty(state);
+        shared.tiles[state.stage].start_loads(maps, args, corner, t * kBlockK, team.stacked,
+                                              shared.ring.full[state.stage]);
+      }
+    }
+    if (team.stacked > 1) shared.ring.drain(state);
+    return;
+  }
+
+  if constexpr (C::kConsumers > 1) warpgroup_grow_registers<C::kRegisters>();
+  const int consumer = warp / 4;
+  const int first = C::kPingPong ? 0 : consumer * C::kPieces;
+  int next_panel = 0;
+  for (int tile = cluster, round = 0; tile < tiles; tile += clusters, ++round) {
+    if constexpr (C::kPingPong) {
+      if (round % 2 != consumer) {  // the other consumer's tile: step over its stages
+        state.phase ^= (state.stage + slice.count) / C::kStages % 2;
+        state.stage = (state.stage + slice.count) % C::kStages;
+        continue;
+      }
+      // Round r begins when round r - 1 has left its mainloop. Round 0 passes at once.
+      mbarrier_wait(shared.turns[consumer], (round + 3) / 2 % 2);
+    }
+    typename C::Accumulators acc = {};
+    if (!args.transpose_a && !args.transpose_b) {
+      consume<true, false>(acc, shared, state, first, slice.count, team);
+    } else if (!args.transpose_a) {
+      consume<true, true>(acc, shared, state, first, slice.count, team);
+    } else if (!args.transpose_b) {
+      consume<false, false>(acc, shared, state, first, slice.count, team);
+    } else {
+      consume<false, true>(acc, shared, state, first, slice.count, team);
+    }
+    if (tile + clusters >= tiles) let_next_kernel_start();
+
+    BoxCorner at = work.corner(tile);
+    at.row += 64 * first + warp % 4 * 16;
+    if constexpr (C::kCanSplit) {
+      if (team.splits > 1) {  // the partial sums take the place of the stages
+        static_assert(sizeof(typename C::Partials) <= sizeof(shared.tiles) + sizeof(shared.stores));
+        reinterpret_cast<typename C::Partials&>(shared).reduce(acc[0], args, at, team);
+        continue;
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < C::kPieces; ++i, at.row += 64) {
+      finish(acc[i], args, at.col, C::kBlockN / 2);
+      shared.stores[warp].store(acc[i], args, maps, at, C::kBlockN >> args.gated, next_panel);
+    }
+  }
+  shared.stores[warp].drain();
+}
+
+// Each tile has a kernel of its own. This goes down the list as far as the plan's.
+template <int kIndex = 0, typename T>
+cudaError_t launch_plan(LayerPlan plan, const Matmul<T>& args, const Operands<T>& operands,
+                        cudaStream_t stream) {
+  if constexpr (kIndex + 1 < std::size(kLayerTiles)) {
+    if (plan.tile > kIndex) return launch_plan<kIndex + 1>(plan, args, operands, stream);
+  }
+  using C = Config<T, kIndex>;
+  MatmulMaps maps;
+  RETURN_IF_ERROR(make_matmul_maps(maps, args, operands, C::kBlockM, C::kBlockN));
+
+  const double tiles = 1.0 * args.batch * Work<C>(args, plan.team).schedule.tiles();
+  if (tiles > kMaxSize) return cudaErrorInvalidConfiguration;
+  ClusterGrid grid{static_cast<int>(tiles), plan.team.blocks(), C::kThreads};
+  grid.persistent = plan.team.splits == 1;  // partial sums overwrite the stages: no tile follows
+  grid.early_start = true;
+  return launch_clusters<Shared<C>>(matmul_kernel<C, T>, grid, stream, args, maps, plan.team);
+}
+
+template <typename T>
+cudaError_t launch(const Matmul<T>& args, cudaStream_t stream) {
+  if (!valid_arguments(args)) return cudaErrorInvalidValue;
+  if (args.activation == Activation::kCustom) return cudaErrorNotSupported;
+  if (args.m == 0 || args.n == 0 || args.batch == 0) return cudaSuccess;
+  RETURN_IF_ERROR(require_wgmma());
+
+  Operands<T> operands;
+  Scratch scratch(stream);
+  RETURN_IF_ERROR(align_operands(operands, args, scratch, stream));
+  int sm_count = 0;
+  RETURN_IF_ERROR(count_sms(sm_count));
+  return launch_plan(choose_layer_plan(args, sm_count), args, operands, stream);
+}
+
+}  // namespace
+
+/// C = activation(alpha * A * B + bias) + beta * C. See include/matmul.cuh.
+cudaError_t matmul(const Matmul<__half>& args, cudaStream_t stream = nullptr) {
+  return launch(args, stream);
+}
+
+/// The same in BF16.
+cudaError_t matmul(const Matmul<__nv_bfloat16>& args, cudaStream_t stream = nullptr) {
+  return launch(args, stream);
+}
+
+}  // namespace gemm_steps::ping_pong

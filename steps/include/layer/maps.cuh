@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+/// @file
+/// The tensor maps of a Matmul. Each has the batch as its third dimension.
+#pragma once
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+#include <cuda_fp16.h>
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "../batch.cuh"
+#include "../check.cuh"
+#include "../matmul.cuh"
+#include "../tensor_map.cuh"
+
+namespace gemm_steps {
+
+/// As make_tensor_map, for the `count` matrices of a batch. A stride of 0 makes that one matrix.
+template <typename T>
+cudaError_t make_batch_map(CUtensorMap& map, Batch<T> batch, int count, int box_rows) {
+  const Matrix<T> matrix = batch.first;
+  if (matrix.rows == 0 || matrix.cols == 0 || box_rows == 0) return cudaSuccess;
+  if (batch.stride == 0) count = 1;
+
+  constexpr unsigned kSinceCuda12 = 12000;
+  void* encode = nullptr;
+  RETURN_IF_ERROR(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, kSinceCuda12,
+                                                   cudaEnableDefault, nullptr));
+  if (encode == nullptr) return cudaErrorInsufficientDriver;
+
+  const cuuint64_t size[] = {static_cast<cuuint64_t>(matrix.cols),
+                             static_cast<cuuint64_t>(matrix.rows), static_cast<cuuint64_t>(count)};
+  const cuuint64_t strides[] = {matrix.ld * sizeof(T),
+                                (count > 1 ? batch.stride : matrix.ld) * sizeof(T)};
+  const cuuint32_t box[] = {kPanelCols, static_cast<cuuint32_t>(box_rows), 1};
+  const cuuint32_t element_steps[] = {1, 1, 1};
+  using Element = std::remove_const_t<T>;
+  const auto type = std::is_same_v<Element, __half> ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16
+                                                    : CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
+  const CUresult result = reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(encode)(
+      &map, type, 3, const_cast<Element*>(matrix.data), size, strides, box, element_steps,
+      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+/// What a kernel needs to move the tiles of a Matmul with TMA.
+struct MatmulMaps {
+  CUtensorMap a;       ///< For a whole tile of a K-major A, or else for one panel.
+  CUtensorMap a_rest;  ///< For the rows of a K-major A that are left below the last whole tile.
+  CUtensorMap b;       ///< For half a tile of a K-major B, or else for one panel.
+  CUtensorMap up;      ///< The same for the second half of a gated B.
+  CUtensorMap c;       ///< For 16 rows of one panel, if `stores_c`.
+  bool stores_c;       ///< Whether C is 16-bit and aligned, so that TMA can write it.
+};
+
+/// Describes a call's matrices for tiles of block_m x block_n.
+template <typename T>
+cudaError_t make_matmul_maps(MatmulMaps& maps, const Matmul<T>& args, const Operands<T>& operands,
+                             int block_m, int block_n) {
+  maps = {};
+  const int a_rows = args.transpose_a ? kPanelCols : block_m;
+  const int rest_rows = args.transpose_a ? 0 : args.m % block_m;
+  const int b_rows = args.transpose_b ? block_n / 2 : kPanelCols;
+  RETURN_IF_ERROR(make_batch_map(maps.a, operands.a, args.batch, a_rows));
+  RETURN_IF_ERROR(make_batch_map(maps.a_rest, operands.a, args.batch, rest_rows));
+  RETURN_IF_ERROR(make_batch_map(maps.b, operands.b, args.batch, b_rows));
+  RETURN_IF_ERROR(make_batch_map(maps.up, operands.up, args.batch, args.gated ? b_rows : 0));
+  const Batch<T> c = output_of<T>(args);
+  maps.stores_c = !args.fp32_output && c.first.aligned() && (args.batch == 1 || c.stride % 8 == 0);
+  return make_batch_map(maps.c, c, args.batch, maps.stores_c ? 16 : 0);
+}
+
+}  // namespace gemm_steps
