@@ -15,9 +15,9 @@
 namespace gemm_steps::shared_tiling {
 namespace {
 
-constexpr int kBlockM = 64;  // a block computes kBlockM x kBlockN elements of C
-constexpr int kBlockN = 8;
-constexpr int kBlockK = 64;  // and moves along K by this much at a time
+constexpr int kBlockM = 32;  // a block computes kBlockM x kBlockN elements of C
+constexpr int kBlockN = 32;
+constexpr int kBlockK = 32;  // and moves along K by this much at a time
 constexpr int kThreads = kBlockM * kBlockN;
 constexpr int kMaxSize = 1 << 30;  // leaves an int index room to run past the edge
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// Step 04: pad away a bank conflict.
+/// Step 04: lay out tiles and lanes for the banks.
 ///
-/// A warp reads the same column from 4 rows of A's tile. Shared memory has 32 banks, so rows of 64
-/// floats put all 4 in one bank, which serves them in turn. Slightly longer rows spread them out.
+/// Shared memory delivers operands twice as fast if each load is 128 bits wide and lanes share it
+/// in pairs. So B's tile is transposed, and a warp covers 16 rows by 2 columns of C. Rows of 32
+/// floats would then all start in one bank, which serves them in turn. Padding spreads them out.
 ///
 /// Needs compute capability 7.5. Compile: `nvcc -O3 -arch=native -c 04_padding.cu`
 
@@ -15,9 +16,9 @@
 namespace gemm_steps::padding {
 namespace {
 
-constexpr int kBlockM = 64;  // a block computes kBlockM x kBlockN elements of C
-constexpr int kBlockN = 8;
-constexpr int kBlockK = 64;  // and moves along K by this much at a time
+constexpr int kBlockM = 32;  // a block computes kBlockM x kBlockN elements of C
+constexpr int kBlockN = 32;
+constexpr int kBlockK = 32;  // and moves along K by this much at a time
 constexpr int kPad = 4;      // shifts each row by 4 banks, and keeps it 16-byte aligned
 constexpr int kThreads = kBlockM * kBlockN;
 constexpr int kMaxSize = 1 << 30;  // leaves an int index room to run past the edge
@@ -36,9 +37,24 @@ struct Matrix {
 
 struct alignas(16) Tiles {
   float a[kBlockM][kBlockK + kPad];
-  float b[kBlockK][kBlockN];
+  float b[kBlockN][kBlockK + kPad];  // transposed, so that a thread reads along a row here too
 };
 static_assert(sizeof(Tiles) <= 48 * 1024, "static shared memory ends at 48 KiB");
+
+struct Place {
+  int row, col;
+};
+
+// Cuts a tile into upright strips that are kWidth wide, and numbers the elements of one strip after
+// another, row by row. A warp's 32 numbers then cover 32 / kWidth rows by kWidth columns.
+template <int kRows, int kCols, int kWidth>
+__device__ Place place_in_strips(unsigned number) {
+  static_assert(kCols % kWidth == 0, "the strips must fill the tile");
+  const int strip = number / (kRows * kWidth);
+  const int row = number / kWidth % kRows;
+  const int col = strip * kWidth + number % kWidth;
+  return {row, col};
+}
 
 // The block copies the kRows x kCols tile whose corner is (row0, col0). Zeros stand in for what
 // lies outside the matrix, and add nothing to the sums.
@@ -54,10 +70,21 @@ __device__ void load_tile(float (&tile)[kRows][kPitch], Matrix<const float> from
   }
 }
 
+// The same for B's tile, whose columns become rows. A warp stores 4 words in each of 8 rows, which
+// the padding puts in 32 different banks.
+__device__ void load_transposed(Tiles& tiles, Matrix<const float> b, int k0, int col0) {
+  static_assert(kBlockK * kBlockN % kThreads == 0, "the threads must share a tile's loads evenly");
+#pragma unroll
+  for (int i = 0; i < kBlockK * kBlockN / kThreads; ++i) {
+    const auto [col, k] = place_in_strips<kBlockN, kBlockK, 4>(i * kThreads + threadIdx.x);
+    tiles.b[col][k] = b.contains(k0 + k, col0 + col) ? b.at(k0 + k, col0 + col) : 0.0f;
+  }
+}
+
 __device__ void multiply_tiles(float& sum, const Tiles& tiles, int row, int col) {
 #pragma unroll
   for (int k = 0; k < kBlockK; ++k) {
-    sum += tiles.a[row][k] * tiles.b[k][col];
+    sum += tiles.a[row][k] * tiles.b[col][k];
   }
 }
 
@@ -74,13 +101,13 @@ __global__ void __launch_bounds__(kThreads)
   __shared__ Tiles tiles;
   const int block_row = blockIdx.y * kBlockM;
   const int block_col = blockIdx.x * kBlockN;
-  const int row = threadIdx.x / kBlockN;  // within the block's tile of C
-  const int col = threadIdx.x % kBlockN;
+  // Lanes 0 and 1 share a row of C's tile, and lanes 0 and 2 a column: both loads come in pairs.
+  const auto [row, col] = place_in_strips<kBlockM, kBlockN, 2>(threadIdx.x);
 
   float sum = 0.0f;
   for (int k0 = 0; k0 < a.cols; k0 += kBlockK) {
     load_tile<kBlockM, kBlockK>(tiles.a, a, block_row, k0);
-    load_tile<kBlockK, kBlockN>(tiles.b, b, k0, block_col);
+    load_transposed(tiles, b, k0, block_col);
     __syncthreads();  // every thread is about to read what the others stored
     multiply_tiles(sum, tiles, row, col);
     __syncthreads();  // nobody may overwrite a tile that is still being read

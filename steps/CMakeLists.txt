@@ -2,7 +2,7 @@
 add_step(01_naive                         TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "one thread per element of C")
 add_step(02_coalescing          PARENT 01 TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "neighbouring lanes read neighbouring addresses")
 add_step(03_shared_tiling       PARENT 02 TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "reuse tiles from shared memory")
-add_step(04_padding             PARENT 03 TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "pad away a bank conflict")
+add_step(04_padding             PARENT 03 TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "lay out tiles and lanes for the banks")
 add_step(05_register_blocking   PARENT 04 TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "many outputs per thread")
 add_step(06_vectorized          PARENT 05 TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "128-bit loads and stores")
 add_step(07_double_buffering    PARENT 06 TYPES fp32      NEEDS 7.5  PEAK fma      IDEA "fetch the next tile while multiplying this one")

@@ -35,3 +35,18 @@ foreach(edits IN LISTS exercises)
     VERBATIM)
   add_custom_target(verdict_${name} DEPENDS ${name}.verdict)
 endforeach()
+
+# The exercises whose speed the chapters quote, in one benchmark with their steps and the parents.
+add_executable(exercise_bench EXCLUDE_FROM_ALL)
+target_link_libraries(exercise_bench PRIVATE bench_main)
+list(FILTER steps INCLUDE REGEX "^(0[3-8]|1[0-4])_")
+foreach(step IN LISTS steps)
+  target_link_libraries(exercise_bench PRIVATE step_${step}_gpu)
+endforeach()
+foreach(name IN ITEMS
+    04_lanes_in_a_row 04_no_padding 04_pad_by_one 04_plain_transpose
+    06_shallow_tiles 06_shared_vectors 07_tiles_only 08_lanes_in_rows
+    11_deep_stages 11_narrow_tile 13_wide_tile 13_without_tma 14_narrow_tile 14_no_overlap)
+  gemm_add_kernels(timed_${name} SOURCE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu" NAME exercise_${name})
+  target_link_libraries(exercise_bench PRIVATE timed_${name}_gpu)
+endforeach()

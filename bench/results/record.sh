@@ -8,9 +8,11 @@ wanted=" $* "
 cd "$(dirname "$0")/../.."
 mkdir -p "$folder"
 
+is_wanted() { [[ $wanted == "  " || $wanted == *" $1 "* ]]; }
+
 # record NAME TARGET OPTION...
 record() {
-  [[ $wanted == "  " || $wanted == *" $1 "* ]] || return 0
+  is_wanted "$1" || return 0
   make "${@:2}" JSON="$folder/$1.json"
 }
 
@@ -42,8 +44,8 @@ record near bench SHAPE=$near STEPS=19 REPEATS=7
 uneven=128x4096x14336,128x10240x8192,1024x6144x4096,1024x10240x8192,2048x11008x4096,1536,2560,5120
 record stream_k try FILE=bench/alternatives/stream_k.cu SHAPE=$uneven STEPS=17,19 REPEATS=7
 
-# Step 03 with the square tile of the textbooks, which has no bank conflict.
-square=$(mktemp --suffix=.cu)
-trap 'rm -f "$square"' EXIT
-tools/scripts/python.sh -m tools.constants steps/03_shared_tiling.cu "$square" kBlock{M,N,K}=32
-record square_tile try FILE="$square" STEPS=02,03,04
+# The exercises that take one change of a step alone. tutorial/CMakeLists.txt lists them.
+if is_wanted exercises; then
+  GEMM_BACKEND=gpu tools/scripts/build.sh exercise_bench
+  build/bin/exercise_bench --json="$folder/exercises.json"
+fi
