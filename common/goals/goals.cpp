@@ -29,7 +29,7 @@ Criterion no_conflict() {
   return {"worst bank conflict of a shared load",
           kAtMost,
           1,
-          "-way",
+          kWays,
           &Observation::worst_load_conflict,
           "Lanes that are served together ask one bank for different words. `make explain` "
           "names the line."};
@@ -93,10 +93,11 @@ Goals fp32_goals() {
   const Criterion few_wavefronts{
       "wavefronts of shared loads for a warp's multiply-add",
       kAtMost,
-      1.5,
+      1,
       "",
       &Observation::wavefronts_per_multiply_add,
-      "A load of 16 bytes needs an address that is a multiple of 16, so pad by 4 floats, not 1."};
+      "Both operands should come in loads of 16 bytes that lanes share in pairs. Such a load needs "
+      "four values of k side by side, at a multiple of 16 bytes: pad by 4 floats, not 1."};
   const Criterion one_barrier{
       "barriers for each round of multiply-adds",
       kAtMost,

@@ -15,6 +15,9 @@ namespace goals {
 /// Which side of its bound a figure has to be on.
 enum class Side : std::uint8_t { kAtLeast, kAtMost };
 
+/// The unit of a bank conflict. A figure of 1 in it is no conflict.
+inline constexpr const char* kWays = "-way";
+
 /// One figure with its bound.
 struct Criterion {
   std::string what;  ///< what the figure counts

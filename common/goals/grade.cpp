@@ -15,9 +15,16 @@ using harness::paragraph;
 using harness::Target;
 
 std::string shown(double figure, const std::string& unit) {
-  if (!std::isfinite(figure)) return "none";
+  if (!std::isfinite(figure)) return "-";
+  if (unit == kWays && figure == 1) return "none";
   return figure < 100 ? fmt::format("{:.3g}{}", figure, unit)
                       : fmt::format("{:.0f}{}", figure, unit);
+}
+
+std::string wanted(const Criterion& criterion) {
+  if (criterion.unit == kWays && criterion.bound == 1) return "none";
+  return fmt::format("at {} {}{}", criterion.side == Side::kAtLeast ? "least" : "most",
+                     criterion.bound, criterion.unit);
 }
 
 Grade hold_to(const std::vector<Criterion>& criteria, const Observation& seen) {
@@ -29,9 +36,7 @@ Grade hold_to(const std::vector<Criterion>& criteria, const Observation& seen) {
     const bool at_least = each.side == Side::kAtLeast;
     const bool met =
         std::isfinite(figure) && (at_least ? figure >= each.bound : figure <= each.bound);
-    table.add({each.what, shown(figure, each.unit),
-               fmt::format("at {} {}{}", at_least ? "least" : "most", each.bound, each.unit),
-               met ? "ok" : "MISS"});
+    table.add({each.what, shown(figure, each.unit), wanted(each), met ? "ok" : "MISS"});
     if (met) continue;
     grade.misses.push_back(each.what);
     advice += paragraph("- ", each.advice);

@@ -39,13 +39,21 @@ TEST_CASE("a shared load takes as many wavefronts as it does on a GPU") {
   }
 }
 
-TEST_CASE("step 03 has a bank conflict, and step 04 has none") {
+TEST_CASE("steps 03 and 04 take the wavefronts that their chapters count, with no conflict") {
+  // Each of 128 warps does two rounds, with two stores and 32 multiply-adds in each.
   const emulator::Counts tiled = run_step("03_shared_tiling", 64, counting()).total;
   const emulator::Counts padded = run_step("04_padding", 64, counting()).total;
-  CHECK(tiled.worst_conflict > 1);
-  CHECK(tiled.shared_wavefronts > tiled.ideal_wavefronts);
+  CHECK(tiled.shared_wavefronts == 128 * 2 * (2 + 16 + 32));
+  CHECK(padded.shared_wavefronts == 128 * 2 * (2 + 16 + 16));
+  CHECK(tiled.worst_conflict == 1);
   CHECK(padded.worst_conflict == 1);
-  CHECK(padded.shared_wavefronts == tiled.ideal_wavefronts);
+}
+
+TEST_CASE("a conflict takes more wavefronts than the ideal") {
+  // Each of the 8 warps of step 05 stores to A's tile 8 times in each of 4 rounds, two ways.
+  const emulator::Counts blocked = run_step("05_register_blocking", 64, counting()).total;
+  CHECK(blocked.worst_conflict == 2);
+  CHECK(blocked.shared_wavefronts - blocked.ideal_wavefronts == 8 * 8 * 4);
 }
 
 TEST_CASE("sectors are counted as on paper") {

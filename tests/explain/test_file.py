@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tools.book import exercises
+
 MINE = (Path(__file__).parent / "mine.cu").read_text()
 
 # LeetGPU's form has no strides and no stream, and such a file often has a main of its own.
@@ -68,6 +70,11 @@ def test_padding_that_stops_the_merging_of_loads_is_named(explain):
     assert re.search(r"Unmerged my kernel.cu:\d+ .* of left, .* 68 bytes apart", screen)
     assert screen.count("Unmerged") == 1
     assert "LDS.128" not in loads_in(screen)
+
+
+def test_the_bank_conflict_of_the_costliest_line_is_named(explain):
+    screen = explain(exercises.load("04_no_padding").text())
+    assert re.search(r"Costliest \S+ \S+ \(shared load 16B\) [^.]* 8-way bank conflict", screen)
 
 
 def test_a_grid_and_a_block_that_changed_places_are_named(explain):

@@ -39,6 +39,8 @@ TEST_CASE("The figures are those that the chapters work out by hand") {
     return goals::Observation(find_step(step), DType::kFp32);
   };
   CHECK(seen("01").sectors_per_load() == 16.5);
+  CHECK(seen("03").wavefronts_per_multiply_add() == 1.5);
+  CHECK(seen("04").wavefronts_per_multiply_add() == 1);
   const goals::Observation blocked = seen("05");
   CHECK(blocked.uses_per_load(emulator::Space::kShared) == 8);
   CHECK(blocked.uses_per_load(emulator::Space::kGlobal) == 128);
@@ -50,7 +52,13 @@ TEST_CASE("The figures are those that the chapters work out by hand") {
 TEST_CASE("A figure with nothing to count is a miss, not a pass") {
   const goals::Grade grade = goals::grade(find_step("02"), find_step("05"));
   CHECK(grade.misses.size() == 2);
-  CHECK_THAT(grade.report, ContainsSubstring("none  at least 3.5"));
+  CHECK_THAT(grade.report, ContainsSubstring(" -  at least 3.5"));
+}
+
+TEST_CASE("No bank conflict is called none, as in the table of the counts") {
+  const std::string report = goals::grade(find_step("04"), find_step("04")).report;
+  CHECK_THAT(report, ContainsSubstring("none  none"));
+  CHECK_THAT(report, !ContainsSubstring("-way"));
 }
 
 TEST_CASE("A wrong kernel meets no goal") {

@@ -23,7 +23,7 @@ def grade(make, tmp_path):
 
 
 def misses(output):
-    return re.findall(r"^(\S.*?)  +\S+  at .* MISS$", output, re.MULTILINE)
+    return re.findall(r"^(\S.*?)  +\S+  (?:at|none) .* MISS$", output, re.MULTILINE)
 
 
 @pytest.mark.parametrize("step", WITH_GOALS, ids=lambda step: step.number)
@@ -64,12 +64,17 @@ def test_another_way_to_write_the_idea_meets_the_goal(grade):
     ("name", "missed"),
     [
         ("04_pad_by_one", "wavefronts of shared loads for a warp's multiply-add"),
+        ("04_lanes_in_a_row", "wavefronts of shared loads for a warp's multiply-add"),
         ("10_short_swizzle", "worst bank conflict of a shared load"),
         ("14_no_overlap", "multiply-adds done while a global load is in flight"),
     ],
 )
 def test_half_of_the_idea_misses_on_the_other_half(grade, name, missed):
     assert misses(grade(name, name[:2], 2)) == [missed]
+
+
+def test_step_04_without_its_padding_is_told_of_the_conflict(grade):
+    assert re.search(r"shared load +8-way  none +MISS", grade("04_no_padding", "04", 2))
 
 
 def test_a_wrong_kernel_is_not_graded(grade):

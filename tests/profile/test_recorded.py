@@ -51,11 +51,12 @@ def test_counts_that_follow_from_the_source():
     assert load("14").main.sectors_per_request is None
     assert load("02").main.shared_loads.wavefronts == 0
     assert load("03").main.opcodes["FFMA"].executed == pytest.approx(WARP_PRODUCTS, rel=0.001)
-    assert load("03").main.shared_loads.wavefronts == 2 * WARP_PRODUCTS
-    assert load("04").main.shared_loads.wavefronts == 1.5 * WARP_PRODUCTS
+    assert load("03").main.shared_loads.wavefronts == 1.5 * WARP_PRODUCTS
+    assert load("04").main.shared_loads.wavefronts == WARP_PRODUCTS
     tile = re.findall(r"kBlock[MN] = (\d+)", (ROOT / "steps/03_shared_tiling.cu").read_text())
     copies = sum(WARP_PRODUCTS / int(side) for side in tile)
     assert load("03").main.shared_stores.wavefronts == copies
+    assert load("04").main.shared_stores.wavefronts == copies
 
 
 def test_helper_kernels_add_to_the_time_and_are_named():

@@ -1,3 +1,3 @@
 add_custom_target(tutorial_test_tracers ALL)
-add_dependencies(tutorial_test_tracers trace_01_naive trace_03_shared_tiling)
+add_dependencies(tutorial_test_tracers trace_01_naive trace_05_register_blocking)
 gemm_add_pytest(tutorial .)

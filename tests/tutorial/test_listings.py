@@ -68,5 +68,5 @@ def test_a_trace_shows_the_lanes_of_the_real_kernel(monkeypatch):
     first = trace.trace("01", "32x32x16").requests("A")[0]
     assert first.elements(ld=16) == {lane: (lane, 0) for lane in range(32)}
     assert len(first.sectors()) == 32
-    assert trace.counted("03", "worst_conflict", "multiply_tiles", shape="32") == 2
-    assert trace.counted("03", "worst_conflict", "load_tile", shared=True, shape="32") == 1
+    assert trace.counted("05", "worst_conflict", "load_fragments", shape="32") == 1
+    assert trace.counted("05", "worst_conflict", "load_tile", shared=True, shape="32") == 2

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tools.book import ncu_report, readers, results
+from tools.book import ncu_report, readers, results, variants
 from tools.book.calls import evaluate
 from tools.project import ToolError
 from tools.results import RECORDED
@@ -19,6 +19,17 @@ def test_a_figure_is_that_of_its_own_row():
         assert results.ratio(name) == row["ratio_to_cublas"]
         flops = 2 * row["m"] * row["n"] * row["k"]
         assert results.tflops(name) == pytest.approx(flops / results.ms(name) / 1e9)
+
+
+def test_changes_are_measured_one_by_one_in_the_run_of_the_exercises():
+    rows = json.loads((RECORDED / "h200/exercises.json").read_text())["benchmarks"]
+    ms = {row["name"].split("/")[0]: row["real_time"] for row in rows}
+    times = [ms["07_double_buffering"], ms["exercise_08_lanes_in_rows"], ms["08_warp_tiling"]]
+    table = variants.one_by_one({"07": "a", "08_lanes_in_rows": "b", "08": "c"})
+    gains = [line.split("|")[-2].strip() for line in table.splitlines()[2:]]
+    assert gains == ["", f"{times[0] / times[1]:.2f}×", f"{times[1] / times[2]:.2f}×"]
+    with pytest.raises(ToolError, match="no row"):
+        variants.speedup("12_snake", "12")
 
 
 def test_a_table_sets_steps_only_beside_cublas_of_their_type():

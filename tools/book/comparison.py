@@ -66,6 +66,12 @@ def pattern_count() -> int:
     return len(_calls(False))
 
 
+def pattern_load(pattern: str, side: str, figure: str) -> int:
+    """The "wavefronts" or "ideal" of a pattern's 128-bit load, by "emulator" or "profiler"."""
+    (call,) = (x for x in _calls(False) if (x["subject"], x["detail"]) == ("128-bit", pattern))
+    return int(call[side]["shared"]["128-bit load"][figure])
+
+
 def sector_table() -> str:
     """Sectors per request: a row for each step, and two columns for each shape."""
     rows: dict[str, list[str]] = {}

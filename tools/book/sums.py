@@ -45,6 +45,11 @@ def over_wavefronts(step: str, wavefronts: float) -> float:
     return ms(step) / wavefronts_ms(wavefronts)
 
 
+def wavefronts_per_fma(step: str) -> float:
+    """All the wavefronts through L1 that the profiler counted, for each warp-wide multiply-add."""
+    return profiled(step, "l1_bytes") / 128 / WARP_FMAS
+
+
 def instructions_per_fma(step: str) -> float:
     return profiled(step, "instructions") / WARP_FMAS
 

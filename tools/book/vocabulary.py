@@ -22,6 +22,7 @@ from tools.book import (
     sums,
     tasks,
     trace,
+    variants,
 )
 
 _WHOLE_MODULES = (
@@ -34,6 +35,7 @@ _WHOLE_MODULES = (
     readers,
     results,
     sums,
+    variants,
 )
 _OTHERS = (
     source.listing,

@@ -1,21 +1,69 @@
-"""Chapter 04: the banks of one warp's load from A's tile, and the rule for wide loads."""
+"""Chapter 04: the rule for wide loads, and the lanes and the banks of one warp's loads."""
 
 from collections import Counter
 
-from tools.book.drawing import Drawing
+from tools.book.drawing import Drawing, Grid
 from tools.book.source import const
 from tools.book.trace import BANK_BYTES, BANKS, trace
 from tools.plot import style
 
 CELL = 18
+WIDE = 4  # words in a 128-bit load
+GROUP = 16  # lanes that are served together, if they read in pairs
 
 
-def draw_banks(figure: Drawing, y: float, step: str, padding: int) -> None:
-    """The first rows of A's tile, 32 words to a line, with the words that warp 0 reads at k = 0."""
-    depth = const(step, "kBlockK")
+def first_rows() -> tuple[dict[int, int], dict[int, int]]:
+    """The row of A's array, and of B's, that each lane of warp 0 loads at k = 0."""
+    pitch = const("04", "kBlockK") + const("04", "kPad")
+    requests = trace("04").requests("tiles", function="multiply_tiles")
+    a, b = sorted(requests[:2], key=lambda request: request.offsets[0])
+    start_of_b = const("04", "kBlockM") * pitch * BANK_BYTES
+    return (
+        {lane: row for lane, (row, _) in a.elements(pitch).items()},
+        {lane: row for lane, (row, _) in b.elements(pitch, base=start_of_b).items()},
+    )
+
+
+def lanes() -> Drawing:
+    """Warp 0 in C's tile, and the first wide load of each of its lanes from both tiles."""
+    figure = Drawing(440, "A warp covers 16 rows by 2 columns, so both its loads come in pairs")
+    rows, cols = first_rows()
+    lane_at = {(rows[lane], cols[lane]): lane for lane in rows}
+
+    def corner(x: float, title: str, colour: str, across: str, down: str) -> Grid:
+        figure.text(x, 26, title, colour=colour, bold=True)
+        figure.note(x, 50, f"{down} down, {across} across")
+        return figure.grid(x, 64, 16, 8, (23, 20))
+
+    def mark(grid: Grid, row: int, col: int, width: int, label: str, colour: str) -> None:
+        cell = grid.cell(row, col, 1, width)
+        figure.box(cell.x, cell.y, cell.width, cell.height, label, colour, size=style.SMALL)
+
+    c = corner(24, "C's tile", style.C, "col", "row")
+    for (row, col), lane in lane_at.items():
+        mark(c, row, col, 1, str(lane), style.C)
+    a = corner(248, "A's tile", style.A, "k", "row")
+    for row in sorted(set(rows.values())):
+        mark(a, row, 0, WIDE, ", ".join(str(x) for x in rows if rows[x] == row), style.A)
+    b = corner(472, "B's tile, transposed", style.B, "k", "col")
+    for col in sorted(set(cols.values())):
+        first, second, *_, last = (x for x in cols if cols[x] == col)
+        mark(b, col, 0, WIDE, f"{first}, {second}, …, {last}", style.B)
+    figure.note(
+        24,
+        406,
+        "The top left corner of each tile. The numbers are the lanes of warp 0.\n"
+        "In A and B, a box is one 128-bit load: the values for k = 0 to 3.",
+    )
+    return figure
+
+
+def draw_banks(figure: Drawing, y: float, title: str, padding: int) -> None:
+    """The first rows of A's tile, 32 words to a line, with the words that one group loads."""
+    depth = const("04", "kBlockK")
     pitch = depth + padding
-    loads = trace(step).requests("tiles", function="multiply_tiles")
-    words = {at // BANK_BYTES for at in min(loads[:2], key=lambda x: x.offsets[0]).offsets.values()}
+    rows = {row for lane, row in first_rows()[0].items() if lane < GROUP}
+    words = {row * pitch + k for row in rows for k in range(WIDE)}
     wavefronts = max(Counter(word % BANKS for word in words).values())
     colour = style.BAD if wavefronts > 1 else style.A
 
@@ -28,8 +76,8 @@ def draw_banks(figure: Drawing, y: float, step: str, padding: int) -> None:
     def label(line: int, bank: int) -> int | None:
         return (line * BANKS + bank) // pitch if line * BANKS + bank in words else None
 
-    figure.title(24, y, f"Step {step}: rows of {pitch} words")
-    grid = figure.grid(70, y + 38, 8, BANKS, CELL, fill=fill, label=label)
+    figure.title(24, y, f"{title}: rows of {pitch} words")
+    grid = figure.grid(70, y + 38, len(rows), BANKS, CELL, fill=fill, label=label)
     figure.note(24, y + 28, "bank")
     for bank in range(0, BANKS, 4):
         figure.note(grid.cell(0, bank).top[0], y + 28, str(bank), "middle")
@@ -39,8 +87,8 @@ def draw_banks(figure: Drawing, y: float, step: str, padding: int) -> None:
 
 def draw_wide_load(figure: Drawing, y: float, title: str, words: list[int]) -> None:
     """A line of banks for each wavefront of a 128-bit load, whose lanes start at these words."""
-    paired = all(words[lane] == words[lane ^ 1] for lane in range(32))
-    group = 16 if paired else 8
+    paired = any(all(words[x] == words[x ^ flip] for x in range(32)) for flip in (1, 2))
+    group = GROUP if paired else GROUP // 2
     lines: list[dict[int, list[int]]] = []  # for each wavefront, the lanes served from each bank
     for first in range(0, 32, group):
         turns: Counter[int] = Counter()
@@ -60,38 +108,39 @@ def draw_wide_load(figure: Drawing, y: float, title: str, words: list[int]) -> N
     figure.note(24, y + 24, "banks")
     for index, line in enumerate(lines):
         figure.note(24, grid.cell(index, 0).left[1], f"wavefront {index + 1}")
-        for bank, lanes in line.items():
+        for bank, served in line.items():
             cell = grid.cell(index, bank // 4)
-            label = f"{lanes[0]}" + f" to {lanes[-1]}" * (len(lanes) > 1)
+            label = ", ".join(map(str, served))
             figure.box(cell.x, cell.y, cell.width, cell.height, label, colour, size=style.SMALL)
 
 
 def wide_loads() -> Drawing:
-    """A load in which all lanes differ, and those of steps 03 and 04."""
-    figure = Drawing(470, "The lanes that each wavefront of three 128-bit loads serves")
-    depth, lanes = const("03", "kBlockK"), range(32)
-    padded = depth + const("04", "kPad")
-    draw_wide_load(figure, 26, "Every lane has its own four floats", [4 * x for x in lanes])
-    draw_wide_load(figure, 180, "Step 03: 8 lanes share them", [x // 8 * depth for x in lanes])
-    draw_wide_load(figure, 334, "Step 04: the same, padded", [x // 8 * padded for x in lanes])
-    figure.note(24, 444, "A cell is 16 bytes, and its numbers are the lanes that receive them.")
+    """A load in which all lanes differ, and one for each way to pair them."""
+    figure = Drawing(426, "The lanes that each wavefront of three 128-bit loads serves")
+    for y, title, vector_of in (
+        (26, "Every lane has its own four floats", lambda lane: lane),
+        (180, "Lanes 0 and 1 share them", lambda lane: lane // 2),
+        (290, "Lanes 0 and 2 share them", lambda lane: lane // 4 * 2 + lane % 2),
+    ):
+        draw_wide_load(figure, y, title, [WIDE * vector_of(lane) for lane in range(32)])
+    figure.note(24, 400, "A cell is 16 bytes, and its numbers are the lanes that receive them.")
     return figure
 
 
 def banks() -> Drawing:
-    """A column of A's tile, without and with padding."""
-    figure = Drawing(480, "Four rows of A's tile start in one bank, and with padding in four")
-    draw_banks(figure, 26, "03", 0)
-    draw_banks(figure, 238, "04", const("04", "kPad"))
+    """One group's part of a load from A's tile, without and with padding."""
+    figure = Drawing(480, "Eight rows of A's tile start in one bank, and with padding in eight")
+    draw_banks(figure, 26, "Without padding", 0)
+    draw_banks(figure, 238, "With padding", const("04", "kPad"))
     figure.note(
         24,
-        450,
-        "Shared memory, 32 words to a line. The numbers mark a[0][0] to a[3][0], which warp 0 reads"
-        " together.\nOdd rows of the tile are pale blue, and padding is dark grey.",
+        446,
+        "Shared memory, 32 words to a line. Lanes 0 to 15 load the numbered words, and a number is"
+        " the word's row.\nOdd rows of the tile are pale blue, and padding is dark grey.",
     )
     return figure
 
 
 def figures() -> dict[str, Drawing]:
     """The chapter's figures, by file name."""
-    return {"04_banks": banks(), "04_wide_loads": wide_loads()}
+    return {"04_banks": banks(), "04_lanes": lanes(), "04_wide_loads": wide_loads()}

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <map>
 #include <ranges>
+#include <stdexcept>
 #include <string>
 
 #include "mutants.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 constexpr const char* kUsage =
     "usage: record COUNT [STEP...]      print a verdict on COUNT mutants of each step\n"
+    "       update COUNT FILE STEP...   record those steps again in FILE, and keep the others\n"
     "       check COUNT FILE [STEP...]  judge COUNT again that FILE lists as caught\n";
 constexpr const char* kSurvived = "survived";
 
@@ -36,15 +38,41 @@ std::vector<Mutant> sample(const std::vector<Mutant>& mutants, size_t count) {
   return {first.begin(), first.end()};
 }
 
+// Judges a mutant, and gives its line of the record.
+std::string verdict_on(const harness::Step& step, const Mutant& mutant) {
+  const std::string failure = first_failure(step, mutant);
+  return fmt::format("{}\t{}\t{}\t{}\t{}\t{}\n", mutant.id, step.name, mutant.kind, mutant.change,
+                     mutant.source, failure.empty() ? kSurvived : "caught by " + failure);
+}
+
 int record(size_t count, const std::vector<const harness::Step*>& steps) {
   for (const harness::Step* step : steps) {
     for (const Mutant& mutant : sample(mutants_of(*step), count)) {
-      const std::string failure = first_failure(*step, mutant);
-      fmt::print("{}\t{}\t{}\t{}\t{}\t{}\n", mutant.id, step->name, mutant.kind, mutant.change,
-                 mutant.source, failure.empty() ? kSurvived : "caught by " + failure);
+      fmt::print("{}", verdict_on(*step, mutant));
       std::fflush(stdout);
     }
   }
+  return 0;
+}
+
+// The file is written only once every mutant has been judged.
+int update(size_t count, const std::string& path, const std::vector<const harness::Step*>& steps) {
+  std::ifstream old(path);
+  if (!old) throw std::runtime_error("cannot read " + path);
+  std::map<std::string, std::string> lines_of_step;
+  for (std::string line; std::getline(old, line);) {
+    const size_t name = line.find('\t') + 1;
+    lines_of_step[line.substr(name, line.find('\t', name) - name)] += line + "\n";
+  }
+  for (const harness::Step* step : steps) {
+    std::string lines;
+    for (const Mutant& mutant : sample(mutants_of(*step), count))
+      lines += verdict_on(*step, mutant);
+    lines_of_step[step->name] = lines;
+  }
+  std::ofstream file(path);
+  for (const std::string& lines : lines_of_step | std::views::values) file << lines;
+  if (!file.flush()) throw std::runtime_error("cannot write " + path);
   return 0;
 }
 
@@ -80,6 +108,9 @@ int main(int argc, char** argv) try {
   const std::string command = argc > 2 ? argv[1] : "";
   if (command == "record")
     return mutation::record(std::stoul(argv[2]), steps_named({argv + 3, argv + argc}));
+  if (command == "update" && argc > 4) {
+    return mutation::update(std::stoul(argv[2]), argv[3], steps_named({argv + 4, argv + argc}));
+  }
   if (command == "check" && argc > 3) {
     return mutation::check(std::stoul(argv[2]), argv[3], steps_named({argv + 4, argv + argc}));
   }
