@@ -47,5 +47,5 @@ record stream_k try FILE=bench/alternatives/stream_k.cu SHAPE=$uneven STEPS=17,1
 # The exercises that take one change of a step alone. tutorial/CMakeLists.txt lists them.
 if is_wanted exercises; then
   GEMM_BACKEND=gpu tools/scripts/build.sh exercise_bench
-  build/bin/exercise_bench --json="$folder/exercises.json"
+  "${GEMM_BUILD:-build}/bin/exercise_bench" --json="$folder/exercises.json"
 fi

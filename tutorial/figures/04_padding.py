@@ -117,12 +117,12 @@ def draw_wide_load(figure: Drawing, y: float, title: str, words: list[int]) -> N
 def wide_loads() -> Drawing:
     """A load in which all lanes differ, and one for each way to pair them."""
     figure = Drawing(426, "The lanes that each wavefront of three 128-bit loads serves")
-    for y, title, vector_of in (
-        (26, "Every lane has its own four floats", lambda lane: lane),
-        (180, "Lanes 0 and 1 share them", lambda lane: lane // 2),
-        (290, "Lanes 0 and 2 share them", lambda lane: lane // 4 * 2 + lane % 2),
+    for y, title, vectors in (
+        (26, "Every lane has its own four floats", list(range(32))),
+        (180, "Lanes 0 and 1 share them", [lane // 2 for lane in range(32)]),
+        (290, "Lanes 0 and 2 share them", [lane // 4 * 2 + lane % 2 for lane in range(32)]),
     ):
-        draw_wide_load(figure, y, title, [WIDE * vector_of(lane) for lane in range(32)])
+        draw_wide_load(figure, y, title, [WIDE * vector for vector in vectors])
     figure.note(24, 400, "A cell is 16 bytes, and its numbers are the lanes that receive them.")
     return figure
 
