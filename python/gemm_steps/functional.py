@@ -16,6 +16,8 @@ def matmul(
 
     `out_dtype=torch.float32` keeps the FP32 sums of 16-bit operands. `step="23"` forces a step.
     """
+    if out_dtype is not None and not isinstance(out_dtype, torch.dtype):
+        raise TypeError(f"out_dtype must be a torch.dtype, not {type(out_dtype).__name__}")
     a, b = _autocast(a, "a"), _autocast(b, "b")
     operator = _gradients.matmul if _needs_grad(a, b) else _kernels.matmul_no_grad
     return operator(a, b, out_dtype, step_name(step))

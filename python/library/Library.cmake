@@ -37,8 +37,10 @@ function(gemm_add_python_library target backend)
       target_link_libraries(${target} PRIVATE $<TARGET_FILE:gemm_steps_${name}>)
     else()
       target_compile_definitions(${entry} PRIVATE gemm_steps=gemm_steps_cpu_step_${step})
-      set_target_properties(${entry} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # linted for the GPU
       target_link_libraries(${target} PRIVATE step_${step}_emulated)
+    endif()
+    if(NOT entry MATCHES "gpu_2[16]$") # clang-tidy need read each of the two files only once
+      set_target_properties(${entry} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     endif()
   endforeach()
   if(backend STREQUAL "gpu")

@@ -18,6 +18,7 @@ MISTAKES = [
     (lambda x, w: gs.matmul(x, w.T.half()), TypeError, "b is torch.float16, but a is torch.bf"),
     (lambda x, w: gs.linear(x, w, w[:, 0].float()), TypeError, "bias is torch.float32, but x"),
     (lambda x, w: gs.matmul(x, w.T, out_dtype=torch.half), TypeError, "not torch.float16"),
+    (lambda x, w: gs.matmul(x, w.T, out_dtype="float32"), TypeError, "a torch.dtype, not str"),
     (lambda x, w: gs.linear(x, w.to("meta")), ValueError, "weight is on meta, but x is on"),
     (lambda x, w: gs.matmul(x, w), ValueError, "(4, 8) and b of shape (6, 8) differ in K"),
     (lambda x, w: gs.matmul(x, w[0]), ValueError, "dimensions, but are (4, 8) and (8,)"),
