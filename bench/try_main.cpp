@@ -132,7 +132,10 @@ class Trial {
       Case test{.problem = plan.problem(section, shape), .size = harness::Size::kLarge};
       Finding finding = examine_any(test);
       if (!finding.skipped.empty()) {
-        if (!request_.all_cases) journal_.print(type + ": skipped: " + finding.skipped + ".\n");
+        // The cases have already said so, unless it is only this problem's fields that it refuses.
+        if (!request_.all_cases || !test.problem.options().empty()) {
+          journal_.print(type + ": skipped: " + finding.skipped + ".\n");
+        }
         entry.skipped = finding.skipped;
         return true;
       }

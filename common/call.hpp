@@ -14,6 +14,7 @@ namespace harness {
 struct Call {
   Problem problem;              ///< what to compute
   std::vector<Tensor> tensors;  ///< in the operation's order, with the one that is written last
+  void* workspace = nullptr;    ///< scratch memory for the step, if its operation can offer it any
 
   /// The tensor that is written.
   [[nodiscard]] const Tensor& output() const { return tensors.back(); }

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <charconv>
 
 #include "common/errors.hpp"
 #include "common/parse.hpp"
@@ -22,19 +22,26 @@ std::map<std::string, std::unique_ptr<const Operation>>& operations() {
 
 float Field::parse(const std::string& text) const {
   constexpr int kMostCount = 1 << 24;  // a float holds every whole number up to here
+  std::string word = normalized(text);
   if (!choices.empty()) {
-    const auto found = std::ranges::find(choices, normalized(text));
+    std::erase(word, ' ');  // as in "bias + gelu"
+    const auto found = std::ranges::find(choices, word);
     if (found != choices.end()) return static_cast<float>(found - choices.begin());
     throw UsageError(
         fmt::format("unknown {} {}: choose {}", name, in_quotes(text), listed(choices, "or")));
   }
-  const float value = parse_number(text, name);
-  if (!counts || (value >= 1 && value < kMostCount && value == std::floor(value))) return value;
+  if (!counts) return parse_number(text, name);
+  int count = 0;
+  const char* const end = word.data() + word.size();
+  if (std::from_chars(word.data(), end, count).ptr == end && count >= 1 && count <= kMostCount) {
+    return static_cast<float>(count);
+  }
   throw UsageError(fmt::format("bad {} {}: give a whole number from 1 to {}", name, in_quotes(text),
-                               kMostCount - 1));
+                               kMostCount));
 }
 
 std::string Field::show(float value) const {
+  if (counts) return std::to_string(static_cast<int>(value));
   return choices.empty() ? fmt::format("{}", value) : choices.at(static_cast<size_t>(value));
 }
 
@@ -87,6 +94,9 @@ std::vector<Tensor> lay_out(const Problem& problem) {
                      .key = mix(problem.seed * tensors.size() + i),
                      .nan = tensor.role == Role::kOutput && problem.nan_in_output};
     tensor.ld = std::max<int64_t>(tensor.cols + problem.padding.at(i), 1);  // as BLAS asks
+    if (static_cast<double>(tensor.rows) * static_cast<double>(tensor.ld) > 0x1.8p62) {
+      throw UsageError(fmt::format("{} has more elements than any memory holds", tensor.name));
+    }
     tensor.first = guard + problem.offset.at(i);
     const int64_t extent = tensor.rows == 0 ? 0 : (tensor.rows - 1) * tensor.ld + tensor.cols;
     tensor.slots = tensor.first + extent + guard;

@@ -30,7 +30,9 @@ struct Field {
   bool rounds = true;     ///< whether another value than the usual may make a result inexact
   bool optional = false;  ///< whether only a step that lists it under FIELDS takes another value
   bool counts = false;    ///< whether it is a whole number from 1, by which the work multiplies
-  std::vector<std::string> choices{};  ///< if it is typed as a word: the words for 0, 1 and so on
+  /// If it is typed as a word: the words for 0, 1 and so on. One that ends in "custom" is for a
+  /// reader's file alone.
+  std::vector<std::string> choices{};
 
   /// The value that a user means.
   /// @throws UsageError

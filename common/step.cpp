@@ -56,8 +56,16 @@ const Operation& Step::operation() const { return find_operation(op); }
 Peak Step::peak(DType dtype) const { return own_peak.value_or(operation().signature(dtype).peak); }
 
 std::string Step::lacks(const Problem& problem) const {
-  std::vector<std::string> missing = problem.options();
-  std::erase_if(missing, [&](const auto& field) { return std::ranges::count(fields, field) != 0; });
+  std::vector<std::string> missing;
+  for (const Field& field : problem.operation().fields) {
+    const float value = problem.field(field.name);
+    if (!field.optional || value == field.usual) continue;
+    if (std::ranges::count(fields, field.name) == 0) {
+      missing.push_back(field.name);
+    } else if (field.show(value).ends_with("custom")) {
+      missing.push_back("custom " + field.name);
+    }
+  }
   return missing.empty() || capability == 0 ? "" : "takes no " + listed(missing, "or");
 }
 

@@ -97,12 +97,17 @@ cudaError_t gemm(int m, int n, int k, float alpha, const float* a, int lda, cons
   }
   if (m == 0 || n == 0) return cudaSuccess;
 
-  const Matrix<const float> matrix_a{a, m, k, lda};
-  const Matrix<const float> matrix_b{b, k, n, ldb};
-  const Matrix<float> matrix_c{c, m, n, ldc};
-  const dim3 grid((n + kBlockN - 1) / kBlockN, (m + kBlockM - 1) / kBlockM);
-  cudaGetLastError();  // forget any earlier call's error, so that only the launch's is returned
-  gemm_kernel<<<grid, kThreads, 0, stream>>>(alpha, matrix_a, matrix_b, beta, matrix_c);
+  cudaGetLastError();  // forget any earlier call's error, so that only a launch's is returned
+  // A grid has at most 65,535 rows of blocks, so a taller C takes one launch for each band of rows.
+  constexpr int kBandRows = 65535 * kBlockM;
+  for (int first = 0; first < m; first += kBandRows) {
+    const int rows = std::min(m - first, kBandRows);
+    const Matrix<const float> matrix_a{a + static_cast<size_t>(first) * lda, rows, k, lda};
+    const Matrix<const float> matrix_b{b, k, n, ldb};
+    const Matrix<float> matrix_c{c + static_cast<size_t>(first) * ldc, rows, n, ldc};
+    const dim3 grid((n + kBlockN - 1) / kBlockN, (rows + kBlockM - 1) / kBlockM);
+    gemm_kernel<<<grid, kThreads, 0, stream>>>(alpha, matrix_a, matrix_b, beta, matrix_c);
+  }
   return cudaGetLastError();
 }
 

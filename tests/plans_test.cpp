@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-// With 132 SMs, step 19 takes its large tiles only for problems that are too slow to emulate. With
-// a few SMs, a small problem reaches each tile, alone, stacked and split.
+// What launchers do only for problems that are too slow to emulate whole.
 #include <fmt/format.h>
 
 #include <catch2/generators/catch_generators.hpp>
 
+#include "common/workload.hpp"
 #include "tests/step_support.hpp"
 
 namespace {
@@ -21,6 +21,21 @@ constexpr int kShort = 328;  // more than a lap of the ring, and too little to s
 
 }  // namespace
 
+TEST_CASE("Steps 03 and 04 launch a tall C in bands", "[plans]") {
+  constexpr int kTile = 32;
+  constexpr int kBand = 65535 * kTile;
+  const tests::Subject subject{&harness::find_step(GENERATE("03", "04")), harness::DType::kFp32};
+  harness::EmulatorBackend emulator;
+  emulator.options.only_blocks = {0};  // of each band
+  harness::Workload workload(emulator, {.shape = {kBand + 9, 1, 1}, .padding = {1, 0, 2}});
+  const harness::Verdict verdict = workload.check(subject.launcher(emulator));
+  INFO(subject.name() << ", " << describe(verdict));
+  CHECK(verdict.output.rows.first == kTile);
+  CHECK(verdict.output.rows.last == kBand - 1);
+  CHECK(verdict.output.strays == 0);
+}
+
+// With a few SMs, a small problem reaches each tile, alone, stacked and split.
 TEST_CASE("Step 19 is right with each tile and each kind of team", "[plans]") {
   const Plan plan = GENERATE(values<Plan>({
       // Alone.

@@ -35,15 +35,12 @@ def substitute(source: str, constants: Constants) -> str:
     return _DEFINITION.sub(lambda old: f"{old[1]}{constants.get(old[2], old[3])}", source)
 
 
-def tables_of(source: str, headers: str = "") -> list[list[Constants]]:
-    """Each `constexpr Tile kTiles[] = {...};`, with its rows by the names of their fields.
-
-    The struct may be declared in the text of `headers`.
-    """
-    code, headers = (re.sub(r"//.*", "", text) for text in (source, headers))
+def tables_of(source: str) -> list[list[Constants]]:
+    """Each `constexpr Tile kTiles[] = {...};`, with its rows by the names of their fields."""
+    code = re.sub(r"//.*", "", source)
     tables = []
     for _, struct, body, _ in _TABLE.findall(code):
-        fields = re.search(rf"struct {struct} \{{([^{{}}]*)\}}", code + headers)
+        fields = re.search(rf"struct {struct} \{{([^{{}}]*)\}}", code)
         names = re.findall(r"(\w+) *[,;]", fields[1] if fields else "")
         rows = [re.findall(r"\d+", row) for row in re.findall(r"\{([\d\s,]+)\}", body)]
         if rows and all(len(row) == len(names) for row in rows):

@@ -14,6 +14,7 @@ DEFAULT_GPU = "h200"
 FORMAT = "1"
 LARGEST_FILE = 16 << 20  # bytes; the largest suite writes under 1 MiB
 LARGEST_VALUE = 1e18
+LAYER_FIELDS = ("layout", "batch", "batching", "epilogue", "output")  # in the order of a name
 GEMM_NAME = re.compile(r"([^/]+)/(\w+)/(\d{1,10})x(\d{1,10})x(\d{1,10})/(no_graph|iterations)")
 
 Counters = dict[str, float]
@@ -68,6 +69,11 @@ class Results:
     @property
     def gpu(self) -> str:
         return self.context["gpu"]
+
+    @property
+    def fields(self) -> str:
+        """Those of LAYER_FIELDS that were given for the whole run, as in "layout=nt batch=64"."""
+        return " ".join(f"{x}={self.context[x]}" for x in LAYER_FIELDS if x in self.context)
 
     def error(self, problem: str) -> ToolError:
         return ToolError(f"cannot use {str(self.path)!r}: {problem}")

@@ -40,6 +40,9 @@ std::string check_on_emulator(Question question, harness::Backend& emulator) {
 }  // namespace
 
 int answer(const Question& question, harness::Backend& backend) {
+  if (const std::string why = question.step->lacks(question.problem); !why.empty()) {
+    throw harness::UsageError(question.step->name + " " + why);
+  }
   const std::string obstacle =
       question.step->obstacle(backend.capability(), question.problem.dtype);
   if (!obstacle.empty()) {

@@ -40,13 +40,15 @@ bool orders_threads(std::string_view instruction) {
 }
 
 // The statement that an instruction comes from, with each call that leads there. An arrival
-// counts once for all its callers: where a block has one tile, nobody waits for the last.
-std::string statement_of(const emulator::PtxInstruction& instruction) {
+// counts once for all its callers: where a block has one tile, nobody waits for the last. So does
+// a statement of a mainloop that is there for each layout.
+std::string statement_of(const steps::Step& step, const emulator::PtxInstruction& instruction) {
   std::string statement;
   for (const auto& [file, line] : instruction.lines) {
     if (file.find("include/ptx/") != std::string::npos) continue;
     statement += " " + file.substr(file.rfind('/') + 1) + ":" + std::to_string(line);
     if (instruction.text.find("mbarrier.arrive") != std::string::npos) break;
+    if (step.has_layouts && file.ends_with(".cu")) break;
   }
   return statement;
 }
@@ -72,7 +74,7 @@ std::set<std::string> ordering_statements(const steps::Step& step) {
   std::set<std::string> statements;
   for (const Problem& problem : kProblems) {
     const emulator::Result whole = run(step, problem, [&](emulator::PtxInstruction& instruction) {
-      if (orders_threads(instruction.text)) statements.insert(statement_of(instruction));
+      if (orders_threads(instruction.text)) statements.insert(statement_of(step, instruction));
     });
     INFO(whole.fault.value_or(emulator::Fault{}).message);
     REQUIRE(whole.status == 0);
@@ -82,7 +84,7 @@ std::set<std::string> ordering_statements(const steps::Step& step) {
 
 bool is_missed(const steps::Step& step, const std::string& statement) {
   const auto remove = [&](emulator::PtxInstruction& instruction) {
-    if (orders_threads(instruction.text) && statement_of(instruction) == statement) {
+    if (orders_threads(instruction.text) && statement_of(step, instruction) == statement) {
       instruction.text = left_out(instruction.text);
     }
   };

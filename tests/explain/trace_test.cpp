@@ -21,7 +21,9 @@ using harness::Target;
 
 explain::Question question_for(const harness::Step& step, harness::Shape shape) {
   const DType dtype = step.has(Target::kEmulator, DType::kFp32) ? DType::kFp32 : DType::kBf16;
-  return {.step = &step, .problem = {.dtype = dtype, .shape = shape}, .emulator_limit = 1e10};
+  return {.step = &step,
+          .problem = {.op = step.op, .dtype = dtype, .shape = shape},
+          .emulator_limit = 1e10};
 }
 
 explain::Trace trace(const char* step, harness::Shape shape) {

@@ -44,8 +44,8 @@ def build(source, folder, *options):
 
 @pytest.fixture(scope="module")
 def exports(tmp_path_factory):
-    """Steps 08, 12 and the last, each exported and built alone."""
-    chosen = [find_step("08"), find_step("12"), steps("gemm")[-1]]
+    """Two steps of `gemm` and one of `matmul`, each exported and built alone."""
+    chosen = map(find_step, ("23", "12", "08"))
     folders = {step.name[3:]: tmp_path_factory.mktemp("my step") for step in chosen}
     for name, folder in folders.items():
         export(name, folder)
@@ -54,7 +54,7 @@ def exports(tmp_path_factory):
     return folders
 
 
-@pytest.mark.parametrize("step", steps("gemm"), ids=lambda step: step.name)
+@pytest.mark.parametrize("step", steps(), ids=lambda step: step.name)
 def test_an_export_has_the_step_and_every_header_that_it_names(step, tmp_path):
     export(step.name, tmp_path)
     assert (tmp_path / step.path.name).read_bytes() == step.path.read_bytes()
@@ -103,15 +103,15 @@ def test_an_example_is_right_or_says_why_it_cannot_run(exports):
 
 @needs_cuda
 def test_two_exports_that_share_headers_link_into_one_program(exports, tmp_path):
-    names = list(exports)[1:]
-    types = [{"fp32": "float", "fp16": "__half"}[find_step(name).types[0]] for name in names]
+    names = ["block_swizzle", "transposes"]
     calls = [
-        f"gemm_steps::{name}::gemm(-1, 1, 1, 1, ({element}*)0, 1, 0, 1, 0, 0, 1) != 1"
-        for name, element in zip(names, types, strict=True)
+        "gemm_steps::block_swizzle::gemm(-1, 1, 1, 1, (__half*)0, 1, 0, 1, 0, 0, 1) != 1",
+        "gemm_steps::transposes::matmul(gemm_steps::Matmul<__half>{-1}) != 1",
     ]
-    includes = "".join(f'#include "gemm_steps/{name}.h"\n' for name in names)
+    export("24", tmp_path / "third")  # with another copy of the struct's header
+    includes = "".join(f'#include "gemm_steps/{name}.h"\n' for name in [*names, "batches"])
     (tmp_path / "main.cpp").write_text(f"{includes}int main() {{ return {' || '.join(calls)}; }}")
-    folders = [f"-I{exports[name]}" for name in names]
+    folders = [f"-I{exports[name]}" for name in names] + ["-Ithird"]
     archives = [exports[name] / f"build/libgemm_steps_{name}.a" for name in names]
     run(NVCC, "-ccbin", CXX, *folders, "main.cpp", *archives, "-o", "both", cwd=tmp_path)
     run(tmp_path / "both")
@@ -136,6 +136,9 @@ def test_the_installed_package_serves_a_project_without_cuda_files(tmp_path):
     for file in prefix.rglob("*.cmake"):
         assert not re.search(f"cublas|fmt|CLI11|Catch2|{re.escape(str(ROOT))}", file.read_text())
     assert len(list(prefix.rglob("*.h"))) == len(list(prefix.rglob("*.a"))) == len(steps())
+    for header in prefix.rglob("*.h"):
+        for name in re.findall(r'#include "(.+)"', header.read_text()):
+            assert (header.parent / name).is_file()
     build(HERE / "installed", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run(tmp_path / "build/app")
 

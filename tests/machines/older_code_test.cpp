@@ -21,6 +21,7 @@ TEST_CASE("An older card's code is right on this one") {
       if (!runs) continue;
       for (const harness::Case& test : cases_for(step->operation(), dtype)) {
         if (test.size != harness::Size::kSmall && test.size != harness::Size::kMedium) continue;
+        if (!step->lacks(test.problem).empty()) continue;
         const harness::Finding finding = examine(gpu, launcher, test);
         if (!finding.skipped.empty()) SKIP(finding.skipped);
         INFO(test.purpose);

@@ -2,6 +2,7 @@
 // Calls every released `gemm` as a user's program does, with nothing but the CUDA runtime. Each
 // returns only its own errors, and leaves none of them behind.
 #include <algorithm>
+#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
@@ -70,7 +71,7 @@ Outcome outcome_of(const Gemm& gemm, Call call) {
   });
   REQUIRE(outcome.earlier == (call.after_failed_malloc ? cudaErrorMemoryAllocation : cudaSuccess));
   REQUIRE(outcome.later == cudaSuccess);
-  if (outcome.returned == cudaErrorNoKernelImageForDevice && call.device == Device::kUsual &&
+  if (outcome.returned == cudaErrorNoKernelImageForDevice && call.device != Device::kWithoutCode &&
       !released::runs_every_step()) {
     CHECK(outcome.left_behind != cudaErrorNoKernelImageForDevice);
     SKIP(gemm.name() << " does not run on this GPU");
@@ -126,8 +127,20 @@ TEST_CASE("The arguments get their own answer, whether or not the caller has an 
   CHECK(empty == cudaSuccess);
 }
 
+TEST_CASE("Each step accepts the largest m that was promised for it") {
+  const Gemm gemm = GENERATE(from_range(released::gemms()));
+  // Of steps 01 to 11. The others take 2^30.
+  constexpr std::array kLargest{2'097'120, 2'097'120,  4'194'240, 4'194'240, 8'388'480, 8'388'480,
+                                8'388'480, 16'776'960, 8'388'480, 8'388'480, 8'388'480};
+  const int m = gemm.step <= 11 ? kLargest.at(gemm.step - 1) : 1 << 30;
+  CAPTURE(gemm.name(), m);
+  const cudaError_t error = refusal_of(gemm, {m, 8, 0, false, Device::kIdle});
+  CHECK(error == cudaSuccess);
+}
+
 TEST_CASE("A grid that is too tall is refused, and leaves no error behind") {
-  const Gemm gemm = GENERATE(from_range(steps(1, 11)));
+  // Steps 03 and 04 launch any C in bands.
+  const Gemm gemm = GENERATE(from_range(steps(1, 2)), from_range(steps(5, 11)));
   const bool after_failed_malloc = GENERATE(false, true);
   CAPTURE(gemm.name(), after_failed_malloc);
   const cudaError_t error = refusal_of(gemm, {1 << 30, 8, 0, after_failed_malloc});

@@ -9,6 +9,7 @@ namespace released {
 enum class Device {
   kUsual,
   kWithoutCode,  // it has no machine code for step 11 or any later one
+  kIdle,         // it accepts or refuses each launch, and runs no block
 };
 
 // Runs `calls`, which use the CUDA runtime, or else skips the test and says why.

@@ -7,6 +7,7 @@
 void released::run_on(Device device, const std::function<void()>& calls) {
   emulator::Options options;
   if (device == Device::kWithoutCode) options.compute_capability = 75;
+  if (device == Device::kIdle) options.only_blocks = {UINT64_MAX};
   const auto launcher = [&] {
     calls();
     return 0;

@@ -7,6 +7,7 @@
 #include "device.hpp"
 
 void released::run_on(Device device, const std::function<void()>& calls) {
+  if (device == Device::kIdle) SKIP("only the emulator can launch a kernel and not run it");
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) SKIP("this needs a GPU");
   // With both set, the driver will neither load machine code nor compile any.

@@ -17,8 +17,8 @@ def test_every_definition_has_a_name_and_is_whole(path):
 
 
 def test_every_step_has_a_kernel():
-    for step in steps("gemm"):
-        assert "__global__" in source.listing(step.name, "gemm_kernel")
+    for step in steps():
+        assert "__global__" in source.listing(step.name, f"{step.operation}_kernel")
 
 
 def test_a_diff_is_against_the_parent():

@@ -149,15 +149,20 @@ def _request(data: dict[str, Any]) -> Request:
 
 @cache
 def trace(
-    step: str, shape: str = "256x256x64", blocks: tuple[int, ...] = (0,), limit: int = 20_000
+    step: str,
+    shape: str = "256x256x64",
+    blocks: tuple[int, ...] = (0,),
+    limit: int = 20_000,
+    fields: str = "",
 ) -> Trace:
     """Runs some blocks of a step, or all if none is named, and keeps the first `limit` requests.
 
-    The matrices have no padding, and a 16-bit step runs in BF16.
+    The matrices have no padding, and a 16-bit step runs in BF16. `fields` is as "layout=nt".
     """
     found = find_step(step)
     build(f"trace_{found.name}")
     command = [BUILD / f"bin/trace_{found.name}", found.types[-1], shape, limit, *blocks]
+    command += fields.split()
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise ToolError(f"tracing {found.name}: {done.stderr.strip()}")

@@ -14,6 +14,7 @@ explain:
 	tools/scripts/explain.sh $(subject) $(problem_flags) $(call flag,PEAK,--peak)
 
 ## make profile STEP=03, STEP=cublas or FILE=mine.cu [SHAPE=MxNxK] [DTYPE=fp16] [ALPHA=1] [BETA=0]
+##              [FORMULA="max(x, 0)"]
 ##              [LAYOUT=nt] [BATCH=64] [BATCHING=heads] [EPILOGUE=bias+gelu] [OUTPUT=fp32]
 ##     Say what bounds a kernel, with Nsight Compute. Without a GPU, show the recorded profile.
 profile:

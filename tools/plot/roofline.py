@@ -25,8 +25,9 @@ class Point:
 
 
 def points_of(ladder: Results, profiles: list[Profile]) -> list[Point]:
-    """The timed kernels that have a profile at the same shape and element size."""
-    known = {(p.name, p.dtype == "fp32", tuple(p.shape)): p for p in profiles}
+    """The timed kernels that have a profile at the same shape, fields and element size."""
+    alike = (profile for profile in profiles if profile.fields == ladder.fields)
+    known = {(p.name, p.dtype == "fp32", tuple(p.shape)): p for p in alike}
     points = []
     for speed in ladder.speeds():
         profile = known.get((speed.name.lower(), speed.dtype == "FP32", speed.shape))

@@ -30,7 +30,8 @@ def method(results: Results) -> str:
     """Such as "NVIDIA H200, in bursts"."""
     how = "sustained" if results.context.get("mode") == "sustained" else "in bursts"
     debug = ", DEBUG BUILD" if results.context.get("build") == "debug" else ""
-    return f"{results.gpu}, {how}{debug}"
+    fields = f", with {results.fields}" if results.fields else ""
+    return f"{results.gpu}, {how}{debug}{fields}"
 
 
 def draw_bars(axes: Axes, speeds: list[Speed]) -> None:

@@ -7,9 +7,10 @@ import tempfile
 from pathlib import Path
 
 from tools.profile import ncu
-from tools.profile.recording import LAYER_FIELDS, load, load_file, parse
+from tools.profile.recording import load, load_file, parse
 from tools.profile.screen import render
 from tools.project import ToolError, command
+from tools.results import LAYER_FIELDS
 
 # The screen needs none of these. They fill the GUI's pages.
 SECTIONS = ("SpeedOfLight", "LaunchStats", "Occupancy", "MemoryWorkloadAnalysis", "WarpStateStats")
@@ -43,6 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
     for field in LAYER_FIELDS:
         recorded.add_argument(f"--{field}", default="")
     recorded.add_argument("--alpha", "--beta", dest="scaled", help=argparse.SUPPRESS)
+    recorded.add_argument("--formula", help=argparse.SUPPRESS)
     verbs.add_parser("show", help="show a saved profile").add_argument("file", type=Path)
     given = parser.parse_args(arguments)
     if given.verb == "run":
@@ -51,8 +53,10 @@ def main(arguments: list[str] | None = None) -> None:
         print(render(load_file(given.file)), end="")
     elif given.scaled is not None:
         raise ToolError("ALPHA and BETA need a GPU: the recorded profiles have 1 and 0")
+    elif given.formula is not None:
+        raise ToolError("FORMULA needs a GPU: no profile is recorded with one")
     else:
-        typed = {field: getattr(given, field).strip().lower() for field in LAYER_FIELDS}
+        typed = {field: "".join(getattr(given, field).lower().split()) for field in LAYER_FIELDS}
         usual = ("", "nn", "1", "stacked", "none", "same")
         fields = " ".join(f"{field}={text}" for field, text in typed.items() if text not in usual)
         screen = render(load(given.name, given.dtype, given.shape, fields=fields))

@@ -49,6 +49,7 @@ class Pair:
         explained = self.explained if self.agrees else f"**{self.explained}**"
         m, n, k = self.profile.shape
         shape = f"{m}³" if m == n == k else f"{m}x{n}x{k}"
+        shape = f"{shape} {self.profile.fields}".strip()
         label = self.name if self.is_usual else f"{self.name}, {self.profile.dtype.upper()} {shape}"
         return [label, explained, self.profiled, *cells]
 

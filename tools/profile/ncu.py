@@ -13,7 +13,8 @@ from pathlib import Path
 
 from tools.profile import metrics
 from tools.profile.kernel import Tally
-from tools.profile.recording import FORMAT, LAYER_FIELDS, OPCODE_COLUMNS, ProfileError
+from tools.profile.recording import FORMAT, OPCODE_COLUMNS, ProfileError
+from tools.results import LAYER_FIELDS
 
 _WITHOUT = "`make explain` needs neither the profiler nor any permission."
 _NOT_INSTALLED = (

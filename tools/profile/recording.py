@@ -21,7 +21,6 @@ from tools.results import DEFAULT_GPU, RECORDED, NewStep, shape_text
 
 FORMAT = "1"
 DEFAULT_SHAPE = "4096x4096x4096"
-LAYER_FIELDS = ("layout", "batch", "batching", "epilogue", "output")  # in the order of a name
 OPCODE_COLUMNS = ("ID", "Opcode", *metrics.PER_INSTRUCTION)
 
 

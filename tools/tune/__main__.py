@@ -9,10 +9,18 @@ import sys
 from pathlib import Path
 
 from tools.manifest import find_step, steps
-from tools.project import BUILD, ToolError, build, command
+from tools.project import BUILD, ROOT, ToolError, build, command, read
 from tools.tune.search import role_of
 from tools.tune.source import Source
 from tools.tune.tuner import Tuner
+
+
+def operation_of(text: str) -> str:
+    """The operation of a reader's file, by the patterns that `make try` goes by."""
+    for patterns in ROOT.glob("common/ops/*/picked_by"):
+        if re.search("|".join(read(patterns).splitlines()), text):
+            return patterns.parent.name
+    return "gemm"
 
 
 @command
@@ -27,8 +35,7 @@ def main() -> None:
     step = None if args.file else find_step(args.step)
     file = step.path if step else args.file.expanduser()
     source = Source(file)
-    implied = "matmul" if re.search(r"\bmatmul *\(", source.text) else "gemm"
-    op = step.operation if step else (args.op or implied).strip().lower()
+    op = step.operation if step else (args.op or operation_of(source.text)).strip().lower()
     if op not in (each.operation for each in steps()):
         raise ToolError(f"unknown operation {args.op!r}")
     constants = [*source.shipped, *source.fields]

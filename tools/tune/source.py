@@ -20,14 +20,14 @@ _RTX_LIMIT = "<= 99 * 1024"  # in the static_assert of a step that must run on e
 
 
 def _with_headers_found(file: Path, text: str) -> str:
-    """So that a copy in another folder builds. A header with a table becomes part of the text."""
+    """So that a copy in another folder builds. A header that is tuned becomes part of the text."""
 
     def from_anywhere(include: re.Match[str]) -> str:
         header = (file.parent / include[2]).absolute()
         if not header.is_file():
             return include[0]
         inner = header.read_text(encoding="utf-8-sig", errors="replace")
-        if tables_of(inner) and header.parent != file.parent.absolute():
+        if (tables_of(inner) or _RTX_LIMIT in inner) and header.parent != file.parent.absolute():
             return _with_headers_found(header, inner.replace("#pragma once", ""))
         return include[1] + (f"<{header}>" if '"' in str(header) else f'"{header}"')
 
@@ -47,9 +47,7 @@ class Source:
             raise ToolError(f"{str(file)!r} is not UTF-8 text")
         self.text = _with_headers_found(file, text)
         self.shipped = constants_of(self.text)
-        included = (Path(name) for _, name in _INCLUDE.findall(self.text))
-        headers = "".join(h.read_text("utf-8-sig", "replace") for h in included if h.is_file())
-        self.rows = [row for table in tables_of(self.text, headers) for row in table]
+        self.rows = [row for table in tables_of(self.text) for row in table]
         self.fields = list(self.rows[0]) if self.rows else []
 
     def each_tile_alone(self) -> list[Constants]:

@@ -88,9 +88,11 @@ std::vector<Launcher> cublaslt_suggestions(const Problem& problem, Args (*args_o
   auto preference = preference_for(args_of(sample));
   std::array<cublasLtMatmulHeuristicResult_t, kSuggestions> found{};
   int count = 0;
-  check_cublas(cublasLtMatmulAlgoGetHeuristic(lt_handle(), &product->matmul, layouts + kB,
-                                              layouts + kA, layouts + kC, layouts + kC, &preference,
-                                              kSuggestions, found.data(), &count));
+  const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+      lt_handle(), &product->matmul, layouts + kB, layouts + kA, layouts + kC, layouts + kC,
+      &preference, kSuggestions, found.data(), &count);
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return {};  // such as an epilogue on odd rows
+  check_cublas(status);
   std::vector<Launcher> launchers;
   for (const auto& suggestion : std::span(found).first(count)) {
     if (suggestion.state != CUBLAS_STATUS_SUCCESS) continue;

@@ -217,6 +217,7 @@ Args args_of(const Call& call) {
   x.stride_a = stride(gemm::kA, a);
   x.stride_b = stride(gemm::kB, b);
   x.stride_c = stride(gemm::kC, c);
+  x.workspace = call.workspace;
   if (has_bias(call.problem)) x.bias = static_cast<const uint16_t*>(call.tensors[2].data());
   return x;
 }

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+#include <cuda_fp16.h>
+
+#include "include/layer/plan.cuh"
+#include "tests/matmul/forced_plans.hpp"
+
+namespace gemm_steps::ping_pong {
+namespace {
+
+LayerPlan forced_plan;
+
+// The step's FP16 overload calls this in place of its template, which halves the time to compile.
+cudaError_t launch(const Matmul<__half>& /*args*/, cudaStream_t /*stream*/) {
+  return cudaErrorNotSupported;
+}
+
+}  // namespace
+}  // namespace gemm_steps::ping_pong
+
+#define choose_layer_plan(...) forced_plan  // NOLINT(readability-identifier-naming)
+#include "26_ping_pong.cu"                  // NOLINT(bugprone-suspicious-include)
+
+namespace tests::forced {
+
+std::vector<Plan> plans() {
+  std::vector<Plan> all;
+  int index = 0;
+  for (const gemm_steps::LayerTile tile : gemm_steps::kLayerTiles) {
+    const auto add = [&](int stacked, int splits) {
+      all.push_back({index, tile.block_m, tile.block_n, stacked, splits});
+    };
+    add(1, 1);
+    add(2, 1);
+    if (can_split(tile)) add(1, 3);  // which divides few tiles' fragments evenly
+    ++index;
+  }
+  return all;
+}
+
+auto matmul_with(Plan plan) -> void (*)() {
+  using Function = cudaError_t (*)(const gemm_steps::Matmul<__nv_bfloat16>&, cudaStream_t);
+  gemm_steps::ping_pong::forced_plan = {plan.tile, {plan.stacked, plan.splits}};
+  return reinterpret_cast<void (*)()>(static_cast<Function>(gemm_steps::ping_pong::matmul));
+}
+
+}  // namespace tests::forced

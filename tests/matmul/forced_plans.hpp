@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: MIT
+// Step 26 in BF16, with a given plan in place of its own choice.
+#pragma once
+
+#include <vector>
+
+namespace tests::forced {
+
+struct Plan {
+  int tile;  // which of kLayerTiles
+  int block_m;
+  int block_n;
+  int stacked;
+  int splits;
+};
+
+// Each tile alone, stacked and, if it can be, split.
+std::vector<Plan> plans();
+
+// Sets the plan of the calls to come, and gives the address of `matmul`.
+auto matmul_with(Plan plan) -> void (*)();
+
+}  // namespace tests::forced

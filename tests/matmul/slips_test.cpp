@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+// What the judge says of slips.cu with each of its mistakes.
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "common/judge.hpp"
+#include "tests/matmul/support.hpp"
+#include "tests/support.hpp"
+
+using Catch::Matchers::ContainsSubstring;
+
+namespace {
+
+// For speed, only the smaller cases with an optional field run. The others count as passed.
+harness::Judgement judge_slip(const char* slip) {
+  setenv("SLIP", slip, 1);
+  const harness::Step& kernel = harness::find_step("your_kernel");
+  harness::EmulatorBackend emulator;
+  return judge(kernel, harness::DType::kBf16, [&](const harness::Case& test) -> harness::Finding {
+    if (test.problem.options().empty() || flops_of(test.problem) > 3e6) return {};
+    return examine(emulator, kernel.launcher(emulator.target(), test.problem.dtype), test);
+  });
+}
+
+}  // namespace
+
+TEST_CASE("A layer with one mistake fails that kind of case, and no other", "[slips]") {
+  const auto [slip, kind, cause] = GENERATE(table<const char*, std::string, const char*>({
+      {"tanh for erf", "epilogues", "gelu"},
+      {"bias by row", "epilogues", "right with the usual epilogue"},
+      {"activates each half", "epilogues", "8x72x1096"},
+      {"ignores stride_b", "batches", "right with the usual batch"},
+      {"ignores transpose_b", "layouts", "right with the usual layout"},
+  }));
+  const harness::Judgement judgement = judge_slip(slip);
+  CAPTURE(slip);
+  CHECK(judgement.failed_kinds() == std::vector{kind});
+  CHECK_THAT(describe(judgement), ContainsSubstring(cause));
+}
+
+TEST_CASE("A layer may refuse a field, and the report says so", "[slips]") {
+  CHECK_THAT(describe(judge_slip("takes no batch")),
+             ContainsSubstring("cases pass") && ContainsSubstring("refuses"));
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: MIT
+// Step 26 takes most of its plans only for problems that are too slow to emulate. Here each plan is
+// forced on a small one.
+#include <fmt/format.h>
+
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+
+#include "common/cases.hpp"
+#include "tests/matmul/forced_plans.hpp"
+#include "tests/matmul/support.hpp"
+#include "tests/support.hpp"
+
+TEST_CASE("Step 26 is right with each tile and each kind of team", "[tiles]") {
+  if (emulator::built_capability() != 90) SKIP("the emulator's ARCH has no wgmma");
+  const tests::forced::Plan plan = GENERATE(from_range(tests::forced::plans()));
+  CAPTURE(plan.tile, plan.block_m, plan.block_n, plan.stacked, plan.splits);
+  const harness::Launcher launcher =
+      harness::find_operation("matmul").bind(tests::forced::matmul_with(plan));
+  harness::EmulatorBackend emulator;
+  emulator.options.sm_count = plan.stacked * plan.splits;  // one cluster takes every tile
+
+  // Each has edges on all sides. The first has three tiles, which take more than a lap of the ring.
+  const int rows = plan.stacked * plan.block_m - 8;
+  const int cols = plan.block_n - 8;
+  std::vector<harness::Problem> problems{
+      tests::layer({rows, cols, 200}, "layout=nt batch=3 epilogue=bias+gelu beta=1"),
+      tests::layer({rows, cols + 16, 72}, "layout=tn alpha=2 beta=-1"),
+      tests::layer({9, cols, 136}, "layout=nn epilogue=bias output=fp32"),
+      tests::layer({24, cols - 3, 72}, "layout=tt")};
+  if (plan.block_n % 128 == 0) {
+    problems.push_back(tests::layer({rows, cols / 2 + 12, 72}, "epilogue=bias+swiglu"));
+    problems.push_back(tests::layer({9, cols, 72}, "layout=nt epilogue=swiglu"));
+  }
+  for (const harness::Problem& problem : problems) {
+    CHECK(find_fault(emulator, launcher, {.problem = problem}) == "");
+    const emulator::Launch& launch = emulator.last_run.launches.back();
+    CAPTURE(launch.symbol);
+    CHECK(launch.symbol.find(fmt::format("Li{}E", plan.tile)) != std::string::npos);
+    CHECK(static_cast<int>(launch.cluster[0]) == plan.stacked * plan.splits);
+  }
+}
