@@ -30,10 +30,13 @@ foreach(edits IN LISTS exercises)
     add_executable(try_${name}${build} EXCLUDE_FROM_ALL)
     target_link_libraries(try_${name}${build} PRIVATE try_main exercise_${name}${build})
   endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${edits}")
+  file(STRINGS "${edits}" formula REGEX "^Formula:")
+  string(REGEX REPLACE "^Formula: *" "--formula=" formula "${formula}")
   add_custom_command(
     OUTPUT ${name}.verdict
-    COMMAND sh -c [["$0" --backend cpu > "$1" 2>&1; echo $? >> "$1"]]
-            $<TARGET_FILE:try_${name}_cpu> ${name}.verdict
+    COMMAND sh -c [["$0" --backend cpu ${2:+"$2"} > "$1" 2>&1; echo $? >> "$1"]]
+            $<TARGET_FILE:try_${name}_cpu> ${name}.verdict ${formula}
     DEPENDS try_${name}_cpu
     COMMENT "Judging ${name}"
     VERBATIM)
@@ -53,4 +56,13 @@ foreach(name IN ITEMS
     11_deep_stages 11_narrow_tile 13_wide_tile 13_without_tma 14_narrow_tile 14_no_overlap)
   gemm_add_kernels(timed_${name} SOURCE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu" NAME exercise_${name})
   target_link_libraries(exercise_bench PRIVATE timed_${name}_gpu)
+endforeach()
+
+# The same for matmul: the other orders of step 24's blocks.
+add_executable(block_order_bench EXCLUDE_FROM_ALL)
+target_link_libraries(block_order_bench PRIVATE bench_main step_24_batches_gpu)
+foreach(name IN ITEMS 24_row_by_row 24_products_in_turn)
+  gemm_add_kernels(timed_${name} SOURCE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu" NAME exercise_${name}
+                   OP matmul)
+  target_link_libraries(block_order_bench PRIVATE timed_${name}_gpu)
 endforeach()

@@ -94,6 +94,38 @@ def test_a_marker_can_cover_each_gpu(two_gpus):
         text('median_ratio("19", "suite", gpu="a", against="best")')
 
 
+@pytest.fixture
+def layers(tmp_path, monkeypatch):
+    """Made-up runs of matmul: two with fields of their own, and a suite of batches."""
+    (tmp_path / "layers").mkdir()
+    for run, fields, counters in (
+        ("plain", {"layout": "nt"}, {"gflops": 4e3, "layout": 1}),
+        ("fused", {"layout": "nt", "epilogue": "relu"}, {"gflops": 3e3, "layout": 1}),
+        ("heads", {}, {"gflops": 1e3, "layout": 1, "batch": 64}),
+    ):
+        rows = [
+            counters | {"name": f"{name}/BF16/1x2x3/iterations:1", "ratio_to_cublas": 1}
+            for name in ("25_epilogues", "cuBLAS")
+        ]
+        context = {"gemm_format": "1", "gpu": "G", "mode": "burst"} | fields
+        document = {"context": context, "benchmarks": rows}
+        (tmp_path / f"layers/{run}.json").write_text(json.dumps(document))
+    monkeypatch.setattr("tools.results.RECORDED", tmp_path)
+
+
+def test_a_table_states_the_fields_of_its_run_and_of_its_rows(layers):
+    assert "| G, 1 × 2 × 3, layout=nt epilogue=relu |" in results.table(run="fused", gpu="layers")
+    assert "| 64 of 1 × 2 × 3, nt |" in results.ratio_table("heads", {"25": "x"}, "layers")
+
+
+def test_runs_are_set_side_by_side(layers):
+    for run in ('"fused"', 'run="fused"'):
+        marker = f'tflops("25", {run}, gpu="layers", over_run="plain")'
+        assert evaluate(marker, vars(results)) == "0.750"
+    table = results.runs_table({"plain": "a", "fused": "b"}, "25", gpu="layers")
+    assert table.splitlines()[2:] == ["| a | 4.00 | 1.00 | 4.00 |", "| b | 3.00 | 1.00 | 3.00 |"]
+
+
 def test_a_readers_runs_are_shown_and_change_nothing_else(tmp_path, monkeypatch):
     ladder, sizes = (
         json.loads((RECORDED / f"h100/{run}.json").read_text()) for run in ("ladder", "sizes")

@@ -48,9 +48,16 @@ def _adjusted(
 def _value(function: Callable[..., Any], args: list[Any], **options: Any) -> Any:
     common = {key: options.pop(key) for key in _COMMON if key in options}
     over = options.pop("over", None)
+    over_run = options.pop("over_run", None)
     value = function(*args, **options)
     if over is not None:
-        value /= function(over, *args[1:], **options)
+        args = [over, *args[1:]]
+    if over_run is not None and len(args) > 1:
+        args = [args[0], over_run, *args[2:]]
+    elif over_run is not None:
+        options["run"] = over_run
+    if over is not None or over_run is not None:
+        value /= function(*args, **options)
     return _adjusted(value, **common) if common else value
 
 

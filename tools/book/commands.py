@@ -24,6 +24,7 @@ _RUN_ON_GPU = re.compile(r"make (try|tune|sanitize)\b|(nvcc|cuobjdump|ncu|comput
 # The product says these only after it has understood the whole command.
 _NEEDS_GPU = re.compile("too much to emulate|no results to save|needs a GPU|only on a GPU")
 _PROBLEM_OPTIONS = ("SHAPE=", "DTYPE=", "SUITE=", "STEPS=", "STEP=", "ALPHA=", "BETA=", "MODE=")
+_LAYER_OPTIONS = ("LAYOUT=", "BATCH=", "BATCHING=", "EPILOGUE=", "OUTPUT=")
 _FILES = ("Makefile", "LICENSE", "README.md", "environment-tools.yml", "pyproject.toml")
 _FOLDERS = ("bench", "cmake", "common", "export", "python", "steps", "tests", "tools", "tutorial")
 _EMULATOR_LIMIT = "4e8"  # the default run of every step fits
@@ -100,7 +101,7 @@ def _validate(command: str, folder: Path) -> None:
         path = word.removeprefix("FILE=")
         if path.startswith(_FOLDERS) and "/" in path and not any(folder.glob(path)):
             raise ToolError(f"there is no {path}")
-    options = [word for word in words if word.startswith(_PROBLEM_OPTIONS)]
+    options = [word for word in words if word.startswith(_PROBLEM_OPTIONS + _LAYER_OPTIONS)]
     if words[0] == "make" and options:
         _run(shlex.join(["make", "bench", *options]), folder)
 

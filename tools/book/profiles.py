@@ -10,7 +10,7 @@ from tools.profile.recording import load
 from tools.profile.screen import render
 from tools.results import DEFAULT_GPU
 
-# `problem` below is what `load` takes: dtype, shape and gpu.
+# `problem` below is what `load` takes: dtype, shape, gpu and fields.
 
 
 def profiled(step: str, figure: str, **problem: Any) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import chain
 from statistics import geometric_mean, median
 from typing import Any
 
@@ -12,6 +13,7 @@ from tools.project import ToolError, read
 from tools.results import DEFAULT_GPU, RECORDED, NewStep, NoSuchRun, Shape, Speed, shape_text
 
 BASELINES = {"default": "ratio_to_cublas", "best": "ratio_to_best"}
+LAYOUTS = ("nn", "nt", "tn", "tt")  # as the counter `layout` numbers them
 
 
 def machine(key: str = "gpu", run: str = "ladder", gpu: str = DEFAULT_GPU) -> str:
@@ -146,6 +148,23 @@ def size_text(shape: Shape) -> str:
     return f"{shape[0]}³" if len(set(shape)) == 1 else shape_text(shape, " × ")
 
 
+def _problem_text(speed: Speed, run: str, gpu: str) -> str:
+    """A row's shape, with the batch and the layout that a suite gave to that shape alone."""
+    context = results.recorded(run, gpu).context
+    text = size_text(speed.shape)
+    if speed["batch"] and "batch" not in context:
+        text = f"{speed['batch']:.0f} of {text}"
+    if speed["layout"] and "layout" not in context:
+        text += f", {LAYOUTS[int(speed['layout'])]}"
+    return text
+
+
+def _where(run: str, gpu: str, *more: str) -> str:
+    """A table's first heading: the GPU, and any fields of a layer that hold for the whole run."""
+    found = results.recorded(run, gpu)
+    return ", ".join(filter(None, [found.gpu, *more, found.fields]))
+
+
 def table(
     *steps: str,
     run: str = "ladder",
@@ -163,7 +182,7 @@ def table(
     shapes = list(dict.fromkeys(each.shape for each in found))
     cells = [
         [
-            each.name + (f", {size_text(each.shape)}" if len(shapes) > 1 else ""),
+            each.name + (f", {_problem_text(each, run, gpu)}" if len(shapes) > 1 else ""),
             each.dtype,
             number(each["real_time"]),
             number(each.tflops),
@@ -174,7 +193,7 @@ def table(
         ]
         for each in found
     ]
-    where = machine("gpu", run, gpu) + (f", {size_text(shapes[0])}" if len(shapes) == 1 else "")
+    where = _where(run, gpu, _problem_text(found[0], run, gpu) if len(shapes) == 1 else "")
     where += ", sustained" if machine("mode", run, gpu) == "sustained" else ""
     gains = f"Gain over {against}" if against else "Gain"
     head = [where, "Type", "ms", "TFLOPS", "Of peak", "Of cuBLAS", gains, "Spread"]
@@ -187,11 +206,25 @@ def ratio_table(
     """A row for each shape, and a column for each step, from its number to its heading."""
     cells: dict[str, list[str]] = {}
     for each in (each for step in columns for each in rows(step, run, gpu=gpu)):
-        cells.setdefault(size_text(each.shape), []).append(
+        cells.setdefault(_problem_text(each, run, gpu), []).append(
             f"{_counter(each, BASELINES[against]):.2f}"
         )
-    head = [f"{machine('gpu', run, gpu)}, M × N × K", *columns.values()]
+    head = [_where(run, gpu, "M × N × K"), *columns.values()]
     return markdown_table(head, [[a, *b] for a, b in cells.items()])
+
+
+def runs_table(
+    runs: Mapping[str, str], *steps: str, shape: str | int = "", gpu: str = DEFAULT_GPU
+) -> str:
+    """One shape in several runs, from each run's name to its label, such as a layout."""
+    cells = []
+    for run, label in runs.items():
+        found = [row(step, run, shape, gpu=gpu) for step in steps]
+        pairs = [(number(each.tflops), f"{each['ratio_to_cublas']:.2f}") for each in found]
+        cells.append([label, *chain(*pairs), number(tflops("cublas", run, shape, gpu=gpu))])
+    head = [f"{machine('gpu', run, gpu)}, {size_text(found[0].shape)}"]
+    head += [x for step in steps for x in (f"Step {step}, TFLOPS", "Of cuBLAS")]
+    return markdown_table([*head, "cuBLAS, TFLOPS"], cells)
 
 
 def ratio_grid(step: str, run: str, gpu: str = DEFAULT_GPU, against: str = "default") -> str:

@@ -176,8 +176,13 @@ def trace(
 
 
 def counted(
-    step: str, count: str, function: str | None = None, shape: str = "256", **kind: bool
+    step: str,
+    count: str,
+    function: str | None = None,
+    shape: str = "256",
+    fields: str = "",
+    **kind: bool,
 ) -> float:
     """One of a step's Counts, over a whole problem: by default the emulator's usual one."""
-    value: float = getattr(trace(step, shape, (), 0).counts(function, **kind), count)
+    value: float = getattr(trace(step, shape, (), 0, fields).counts(function, **kind), count)
     return value

@@ -29,6 +29,7 @@ MORE_CALLS = (
     f"23 bf16 {DEFAULT_SHAPE} layout=nt",
     *(f"{name} bf16 4096x4096x128 layout=nt batch=64" for name in ("24", "26")),
     *(f"{name} bf16 4096x128x4096 batch=64" for name in ("24", "26")),
+    "25 bf16 8192x3072x768 layout=nt",
     *(f"{name} bf16 8192x3072x768 layout=nt epilogue=bias+gelu_tanh" for name in ("25", "26")),
 )
 
