@@ -25,6 +25,11 @@ def flop_per_dram_byte(step: str) -> float:
     return 1e3 * peak(step) / lab("ceilings", "memory/DRAM", "gb_per_s")
 
 
+def path_ms(level: str, gigabytes: float) -> float:
+    """The time that "shared", "L2" or "DRAM" needs for them, at the lab's rate."""
+    return 1e3 * gigabytes / lab("ceilings", f"memory/{level}", "gb_per_s")
+
+
 def lab_ratio(name: str, key: str, row: str, other_row: str = "", other_key: str = "") -> float:
     """One figure of a lab over another."""
     return lab(name, row, key) / lab(name, other_row or row, other_key or key)
