@@ -18,23 +18,26 @@
 #include <cuda_runtime.h>
 
 #include <iterator>
+#include <utility>
 
 #include "include/batch.cuh"
 #include "include/check.cuh"
 #include "include/descriptor.cuh"
 #include "include/device.cuh"
 #include "include/launch.cuh"
-#include "include/layer/finish.cuh"
+#include "include/layer/epilogue.cuh"
 #include "include/layer/maps.cuh"
 #include "include/layer/plan.cuh"
 #include "include/layer/split.cuh"
 #include "include/layer/stage.cuh"
 #include "include/layer/store.cuh"
+#include "include/layer/swap.cuh"
 #include "include/matmul.cuh"
 #include "include/ptx/cluster.cuh"
 #include "include/ptx/mbarrier.cuh"
 #include "include/ptx/overlap.cuh"
 #include "include/ptx/target.cuh"
+#include "include/ptx/tma_batch.cuh"
 #include "include/ptx/wgmma.cuh"
 #include "include/ring.cuh"
 #include "include/schedule.cuh"
@@ -44,7 +47,6 @@ namespace gemm_steps::ping_pong {
 namespace {
 
 constexpr int kBlockK = 64;  // a block moves along K by this much at a time
-constexpr int kGroupM = 8;   // rows of tiles that are worked through together
 
 static_assert(kBlockK == kPanelCols, "TMA swizzles rows of 64 elements");
 
@@ -56,19 +58,21 @@ struct Config {
   static constexpr int kBlockN = kLayerTiles[kIndex].block_n;
   static constexpr int kConsumers = kLayerTiles[kIndex].consumers;  // warpgroups
   static constexpr bool kPingPong = kLayerTiles[kIndex].ping_pong != 0;
+  static constexpr bool kSwapped = kLayerTiles[kIndex].swapped != 0;
+  static constexpr int kGroupM = kLayerTiles[kIndex].group_m;
   static constexpr bool kCanSplit = can_split(kLayerTiles[kIndex]);
   static constexpr int kSharers = kPingPong ? 1 : kConsumers;  // consumers that work on one tile
   static constexpr int kPieces = kBlockM / (64 * kSharers);    // of 64 rows, for each of them
   static constexpr int kThreads = 128 * (kConsumers + 1);      // the last warpgroup is the producer
-  static constexpr int kRegisters = kConsumers == 3 ? 160 : 232;  // for each consumer thread
+  static constexpr int kRegisters = kConsumers == 3 ? 160 : 240;  // for each consumer thread
 
   using Tiles = LayerStage<T, kBlockM, kBlockN>;
   // As many as fit in 224 KiB beside the epilogues' buffers.
   static constexpr int kStages =
       (224 * 1024 - 4 * kConsumers * sizeof(LayerStore<T>)) / sizeof(Tiles);
   using PipelineState = typename Ring<kStages>::PipelineState;
-  using Accumulators = float[kPieces][kBlockN / 8][4];
-  using Partials = PartialSums<128 * kConsumers, kBlockN / 8>;
+  using Epilogue = LayerEpilogue<T, kPieces, kBlockN, kSwapped>;
+  using Partials = PartialSums<4 * kConsumers, kBlockN / 8>;
 
   static_assert(kBlockM % (64 * kSharers) == 0, "a consumer takes whole pieces of 64 rows");
   static_assert(kConsumers <= 3 && (kConsumers == 2 || !kPingPong), "ping-pong takes two");
@@ -86,34 +90,123 @@ struct Shared {
 // The tiles of all the products, one product after the other, as in steps 24 and 25.
 template <typename C>
 struct Work {
-  Schedule<C::kBlockM, C::kBlockN, kGroupM> schedule;  // of one product, in columns of B
-  int gate;                                            // columns of B for each column of C
+  Schedule<C::kBlockM, C::kBlockN, C::kGroupM> schedule;  // of one product, in columns of B
+  int gate;                                               // columns of B for each column of C
+  int tiles;                                              // in all the products
+  KSlice slice;                                           // this block's part of K
 
-  __host__ __device__ Work(const Matmul<typename C::T>& args, Team team)
-      : schedule{args.m, args.gated ? 2 * args.n : args.n, team}, gate(args.gated ? 2 : 1) {}
+  __device__ Work(const Matmul<typename C::T>& args, Team team)
+      : schedule{args.m, args.gated ? 2 * args.n : args.n, team},
+        gate(args.gated ? 2 : 1),
+        tiles(args.batch * schedule.tiles()),
+        slice(k_slice_of(args.k, team)) {}
   __device__ BoxCorner corner(int tile) const {
     const Corner corner = schedule.corner(tile % schedule.tiles());
     return {tile / schedule.tiles(), corner.row, corner.col >> (gate - 1)};
   }
 };
 
+// The producer need not know who takes which tile: it loads them all, in order.
+template <typename C, typename T>
+__device__ void produce(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
+                        Team team) {
+  const Work<C> work(args, team);
+  typename C::PipelineState state;
+  for (int tile = work.schedule.cluster(); tile < work.tiles; tile += work.schedule.clusters()) {
+    const BoxCorner corner = work.corner(tile);
+    if (tile == work.schedule.cluster()) wait_for_earlier_kernels();  // as late as can be
+    for (int t = work.slice.first; t < work.slice.first + work.slice.count; ++t, state.advance()) {
+      shared.ring.wait_until_empty(state);
+      shared.tiles[state.stage].start_loads(maps, args, corner, t * kBlockK, team.stacked,
+                                            shared.ring.full[state.stage]);
+    }
+  }
+  if (team.stacked > 1) shared.ring.drain(state);
+}
+
+// With few tokens, a layer waits for DRAM. So its first weights are sent for while the kernel
+// before it is still finishing.
+template <typename C, typename T>
+__device__ void prefetch(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
+                         Team team) {
+  if (C::kSwapped ? args.n > C::kBlockN : args.m > 128) return;
+  const Work<C> work(args, team);
+  const BoxCorner corner = work.corner(work.schedule.cluster());
+  const int stages = min(args.m > 64 ? 3 : C::kStages, work.slice.count);
+  for (int t = work.slice.first; t < work.slice.first + stages; ++t) {
+    shared.tiles[0].template prefetch_weights<C::kSwapped>(maps, args, corner, t * kBlockK);
+  }
+}
+
 // Multiplies the stages of one tile, as fast as they land. `first` is the consumer's first piece.
+// Returns the last stage, whose products are still running.
 template <bool kAKMajor, bool kBKMajor, typename C>
-__device__ void consume(typename C::Accumulators& acc, Shared<C>& shared,
+__device__ int mainloop(typename C::Epilogue::Accumulators& acc, Shared<C>& shared,
                         typename C::PipelineState& state, int first, int stages, Team team) {
-  auto& all = reinterpret_cast<float (&)[C::kPieces * C::kBlockN / 8][4]>(acc);
   int previous = 0;
   for (int t = 0; t < stages; ++t, state.advance()) {
     shared.ring.wait_until_full(state);  // stage t has landed
     shared.tiles[state.stage].template start_multiply<kAKMajor, kBKMajor>(acc, first);
-    wgmma_wait<1>(all);  // this warpgroup has finished stage t - 1, and stage t keeps it busy
+    wgmma_wait<1>(flat(acc));  // stage t - 1 is finished, and stage t keeps the tensor cores busy
     if (t > 0) shared.ring.release(previous, team.stacked);
     previous = state.stage;
   }
-  // The last products are still running, so the other consumer's first ones queue up behind them.
-  if (C::kPingPong && threadIdx.x % 32 == 0) mbarrier_arrive(shared.turns[1 - threadIdx.x / 128]);
-  wgmma_wait<0>(all);
-  if (stages > 0) shared.ring.release(previous, team.stacked);
+  return previous;
+}
+
+template <typename C, typename T>
+__device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps, Team team,
+                        int warp) {
+  const Work<C> work(args, team);
+  const int stages = work.slice.count;
+  const int clusters = work.schedule.clusters();
+  const int consumer = warp / 4;
+  const int first = C::kPingPong ? 0 : consumer * C::kPieces;
+  typename C::PipelineState state;
+  typename C::Epilogue epilogue(args, maps, shared.stores[warp]);
+  wait_for_earlier_kernels();
+
+  for (int tile = work.schedule.cluster(), round = 0; tile < work.tiles;
+       tile += clusters, ++round) {
+    if constexpr (C::kPingPong) {
+      if (round % 2 != consumer) {  // the other consumer's tile: step over its stages
+        state.phase ^= (state.stage + stages) / C::kStages % 2;
+        state.stage = (state.stage + stages) % C::kStages;
+        continue;
+      }
+      // Round r begins when round r - 1 has left its mainloop. Round 0 passes at once.
+      mbarrier_wait(shared.turns[consumer], (round + 3) / 2 % 2);
+    }
+    typename C::Epilogue::Accumulators acc = {};
+    wgmma_wait<0>(flat(acc));  // keeps the zeros out of the mainloops, where they would stall wgmma
+    int last = 0;
+    if (!args.transpose_a && !args.transpose_b) {
+      last = mainloop<true, false>(acc, shared, state, first, stages, team);
+    } else if (!args.transpose_a) {
+      last = mainloop<true, true>(acc, shared, state, first, stages, team);
+    } else if (!args.transpose_b) {
+      last = mainloop<false, false>(acc, shared, state, first, stages, team);
+    } else {
+      last = mainloop<false, true>(acc, shared, state, first, stages, team);
+    }
+    // The last products are still running, so the other consumer's first ones queue up behind them.
+    if (C::kPingPong && threadIdx.x % 32 == 0) mbarrier_arrive(shared.turns[1 - consumer]);
+    BoxCorner at = work.corner(tile);
+    at.row += 64 * first + warp % 4 * 16;
+    epilogue.prepare(at);
+    wgmma_wait<0>(flat(acc));
+    if (stages > 0) shared.ring.release(last, team.stacked);
+    if (tile + clusters >= work.tiles) let_next_kernel_start();
+
+    if constexpr (C::kCanSplit) {
+      static_assert(sizeof(typename C::Partials) <= sizeof(shared.tiles), "they take its place");
+      auto& partials = reinterpret_cast<typename C::Partials&>(shared.tiles);
+      const bool wanted = at.row + static_cast<int>(threadIdx.x) % 32 / 4 < args.m;
+      if (team.splits > 1 && !partials.add_slices(acc[0], warp, wanted, team)) break;
+    }
+    epilogue.finish(acc);
+  }
+  shared.stores[warp].drain();
 }
 
 template <typename C, typename T>
@@ -122,12 +215,8 @@ __global__ void __launch_bounds__(C::kThreads, 1)
                   Team team) {
   extern __shared__ __align__(1024) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared<C>*>(memory);
-  const Work<C> work(args, team);
-  const int tiles = args.batch * work.schedule.tiles();
-  const int cluster = work.schedule.cluster();
-  const int clusters = work.schedule.clusters();
   const int warp = warp_index();
-  const KSlice slice = k_slice_of(args.k, team);
+  const bool consumes = warp < 4 * C::kConsumers;
 
   if (threadIdx.x == 0) {
     for (Mbarrier& turn : shared.turns) mbarrier_init(turn, 4);
@@ -137,87 +226,35 @@ __global__ void __launch_bounds__(C::kThreads, 1)
     tma_prefetch_map(args.m < C::kBlockM && !args.transpose_a ? maps.a_rest : maps.a);
     tma_prefetch_map(maps.b);
   }
-  if (args.m % (team.stacked * C::kBlockM) != 0) {
-    for (auto& stage : shared.tiles) stage.template clear_a<C::kThreads>();
+  if (consumes && args.m % (team.stacked * C::kBlockM) != 0) {
+    for (auto& stage : shared.tiles) stage.template clear_a<128 * C::kConsumers>();
     tma_fence();
   }
   __syncthreads();                       // nobody may use a barrier before it is set up
   if (team.stacked > 1) cluster_meet();  // nor may a neighbour
-  wait_for_earlier_kernels();
 
-  typename C::PipelineState state;
-  if (warp >= 4 * C::kConsumers) {
-    if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<C::kConsumers == 3 ? 32 : 40>();
-    if (threadIdx.x != 128 * C::kConsumers) return;
-    // The producer need not know who takes which tile: it loads them all, in order.
-    for (int tile = cluster; tile < tiles; tile += clusters) {
-      const BoxCorner corner = work.corner(tile);
-      for (int t = slice.first; t < slice.first + slice.count; ++t, state.advance()) {
-        shared.ring.wait_until_empty(state);
-        shared.tiles[state.stage].start_loads(maps, args, corner, t * kBlockK, team.stacked,
-                                              shared.ring.full[state.stage]);
-      }
-    }
-    if (team.stacked > 1) shared.ring.drain(state);
-    return;
+  if (consumes) {
+    if constexpr (C::kConsumers > 1) warpgroup_grow_registers<C::kRegisters>();
+    consume(shared, args, maps, team, warp);
+  } else {
+    if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<C::kConsumers == 3 ? 32 : 24>();
+    if (warp % 4 == 0 && elect_one()) produce(shared, args, maps, team);
+    if (warp % 4 == 1 && elect_one()) prefetch(shared, args, maps, team);
   }
-
-  if constexpr (C::kConsumers > 1) warpgroup_grow_registers<C::kRegisters>();
-  const int consumer = warp / 4;
-  const int first = C::kPingPong ? 0 : consumer * C::kPieces;
-  int next_panel = 0;
-  for (int tile = cluster, round = 0; tile < tiles; tile += clusters, ++round) {
-    if constexpr (C::kPingPong) {
-      if (round % 2 != consumer) {  // the other consumer's tile: step over its stages
-        state.phase ^= (state.stage + slice.count) / C::kStages % 2;
-        state.stage = (state.stage + slice.count) % C::kStages;
-        continue;
-      }
-      // Round r begins when round r - 1 has left its mainloop. Round 0 passes at once.
-      mbarrier_wait(shared.turns[consumer], (round + 3) / 2 % 2);
-    }
-    typename C::Accumulators acc = {};
-    if (!args.transpose_a && !args.transpose_b) {
-      consume<true, false>(acc, shared, state, first, slice.count, team);
-    } else if (!args.transpose_a) {
-      consume<true, true>(acc, shared, state, first, slice.count, team);
-    } else if (!args.transpose_b) {
-      consume<false, false>(acc, shared, state, first, slice.count, team);
-    } else {
-      consume<false, true>(acc, shared, state, first, slice.count, team);
-    }
-    if (tile + clusters >= tiles) let_next_kernel_start();
-
-    BoxCorner at = work.corner(tile);
-    at.row += 64 * first + warp % 4 * 16;
-    if constexpr (C::kCanSplit) {
-      if (team.splits > 1) {  // the partial sums take the place of the stages
-        static_assert(sizeof(typename C::Partials) <= sizeof(shared.tiles) + sizeof(shared.stores));
-        reinterpret_cast<typename C::Partials&>(shared).reduce(acc[0], args, at, team);
-        continue;
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < C::kPieces; ++i, at.row += 64) {
-      finish(acc[i], args, at.col, C::kBlockN / 2);
-      shared.stores[warp].store(acc[i], args, maps, at, C::kBlockN >> args.gated, next_panel);
-    }
-  }
-  shared.stores[warp].drain();
 }
 
 // Each tile has a kernel of its own. This goes down the list as far as the plan's.
 template <int kIndex = 0, typename T>
-cudaError_t launch_plan(LayerPlan plan, const Matmul<T>& args, const Operands<T>& operands,
-                        cudaStream_t stream) {
+cudaError_t launch_plan(LayerPlan plan, Matmul<T> args, Operands<T> operands, cudaStream_t stream) {
   if constexpr (kIndex + 1 < std::size(kLayerTiles)) {
     if (plan.tile > kIndex) return launch_plan<kIndex + 1>(plan, args, operands, stream);
   }
   using C = Config<T, kIndex>;
+  if (C::kSwapped) args = swapped(args), std::swap(operands.a, operands.b);
   MatmulMaps maps;
-  RETURN_IF_ERROR(make_matmul_maps(maps, args, operands, C::kBlockM, C::kBlockN));
+  RETURN_IF_ERROR(make_matmul_maps(maps, args, operands, C::kBlockM, C::kBlockN, C::kSwapped));
 
-  const double tiles = 1.0 * args.batch * Work<C>(args, plan.team).schedule.tiles();
+  const double tiles = count_tiles(kLayerTiles[kIndex], plan.team.stacked, args);
   if (tiles > kMaxSize) return cudaErrorInvalidConfiguration;
   ClusterGrid grid{static_cast<int>(tiles), plan.team.blocks(), C::kThreads};
   grid.persistent = plan.team.splits == 1;  // partial sums overwrite the stages: no tile follows

@@ -57,10 +57,10 @@ struct MatmulMaps {
   bool stores_c;       ///< Whether C is 16-bit and aligned, so that TMA can write it.
 };
 
-/// Describes a call's matrices for tiles of block_m x block_n.
+/// Describes a call's matrices for tiles of block_m x block_n. A `swapped` call gets no map of C.
 template <typename T>
 cudaError_t make_matmul_maps(MatmulMaps& maps, const Matmul<T>& args, const Operands<T>& operands,
-                             int block_m, int block_n) {
+                             int block_m, int block_n, bool swapped) {
   maps = {};
   const int a_rows = args.transpose_a ? kPanelCols : block_m;
   const int rest_rows = args.transpose_a ? 0 : args.m % block_m;
@@ -69,6 +69,7 @@ cudaError_t make_matmul_maps(MatmulMaps& maps, const Matmul<T>& args, const Oper
   RETURN_IF_ERROR(make_batch_map(maps.a_rest, operands.a, args.batch, rest_rows));
   RETURN_IF_ERROR(make_batch_map(maps.b, operands.b, args.batch, b_rows));
   RETURN_IF_ERROR(make_batch_map(maps.up, operands.up, args.batch, args.gated ? b_rows : 0));
+  if (swapped) return cudaSuccess;
   const Batch<T> c = output_of<T>(args);
   maps.stores_c = !args.fp32_output && c.first.aligned() && (args.batch == 1 || c.stride % 8 == 0);
   return make_batch_map(maps.c, c, args.batch, maps.stores_c ? 16 : 0);

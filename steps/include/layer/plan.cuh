@@ -7,10 +7,13 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <limits>
 
 #include "../matmul.cuh"
 #include "../matrix.cuh"
 #include "../schedule.cuh"
+#include "../tensor_map.cuh"
+#include "swap.cuh"
 
 namespace gemm_steps {
 
@@ -20,17 +23,21 @@ struct LayerTile {
   int block_n;    ///< A width that wgmma_add takes.
   int consumers;  ///< Warpgroups.
   int ping_pong;  ///< 1 if each consumer has tiles of its own, and 0 if they cooperate on each.
+  int swapped;    ///< 1 if it is a tile of C's transpose. See swap.cuh.
+  int group_m;    ///< Rows of tiles that are worked through together, as in step 12.
 };
 
 /// The tiles to choose from. Each costs a kernel.
 constexpr LayerTile kLayerTiles[] = {
-    {64, 64, 1, 0}, {128, 64, 2, 0}, {128, 128, 2, 1}, {128, 256, 2, 0}};
+    {64, 64, 1, 0, 0, 8},   {64, 128, 1, 0, 0, 8},  {128, 64, 2, 0, 0, 8},  {128, 128, 2, 0, 0, 8},
+    {128, 192, 2, 0, 0, 8}, {128, 256, 2, 0, 0, 8}, {192, 192, 3, 0, 0, 8}, {256, 160, 2, 0, 0, 8},
+    {128, 128, 2, 1, 0, 2}, {128, 192, 2, 1, 0, 8}, {128, 160, 2, 0, 1, 8}};
 
 /// Whether a cluster can split K for a tile: the partial sums must fit in place of the stages.
-constexpr bool can_split(LayerTile tile) {
-  return tile.ping_pong == 0 && tile.block_m == 64 * tile.consumers &&
-         tile.block_m * tile.block_n <= 128 * 256;
-}
+constexpr bool can_split(LayerTile tile) { return tile.ping_pong == 0 && tile.block_m <= 128; }
+
+/// Whether a tile can hold a gate and its up projection, in whole panels.
+constexpr bool can_gate(LayerTile tile) { return tile.swapped == 0 && tile.block_n % 128 == 0; }
 
 /// One way to cut up a problem.
 struct LayerPlan {
@@ -38,11 +45,74 @@ struct LayerPlan {
   Team team;  ///< What the blocks of a cluster do together.
 };
 
+/// The clusters' tiles in all the products of a call.
 template <typename T>
-LayerPlan choose_layer_plan(const Matmul<T>& x, int sm_count) {
-  const double tiles = 1.0 * x.batch * ceil_div(x.m, 128) * ceil_div(x.n << x.gated, 128);
-  if (tiles > sm_count || x.gated) return {x.k <= 1024 ? 2 : 3, {x.m > 128 ? 2 : 1, 1}};
-  return {x.m > 64 ? 1 : 0, {1, 4 * tiles <= sm_count && x.k >= 1024 ? 2 : 1}};
+double count_tiles(LayerTile tile, int stacked, const Matmul<T>& x) {
+  return 1.0 * x.batch * ceil_div(x.m, stacked * tile.block_m) *
+         ceil_div(x.n << x.gated, tile.block_n);
+}
+
+/// A rough count of the clocks that the busiest SM needs. The rates are fitted to an H200.
+template <typename T>
+double estimate_clocks(LayerTile tile, Team team, const Matmul<T>& x, int sm_count) {
+  constexpr double kMultiplyAddsPerClock = 2048;  // in one SM's tensor cores
+  constexpr double kL2BytesPerClock = 91;         // to one SM, while the others are quiet
+  constexpr double kDramBytesPerClock = 16;       // one SM's share
+  constexpr double kClocksPerStage = 55;          // barriers and waits
+  constexpr double kClocksPerOutput = 0.06;       // to round and store it
+  constexpr double kClocksPerActivation = 0.115;
+  constexpr double kClocksPerTranspose = 0.1;
+  constexpr double kClocksToSplit = 3600;  // the cluster's barriers, and the partial sums
+  constexpr double kClocksToStack = 580;   // a cluster is slower to start
+  constexpr double kNotHidden = 0.2;       // of the shorter of two things that overlap
+
+  const double outputs = tile.block_m * tile.block_n;
+  const bool straddles = !x.transpose_b && tile.block_n % kPanelCols != 0;  // cache lines of B
+  const double cols = tile.block_n + (straddles ? kPanelCols : 0);
+  const double load =
+      2 * kPanelCols * (std::min(x.m, tile.block_m) + cols / team.stacked) / kL2BytesPerClock;
+  const double multiply = outputs * kPanelCols / kMultiplyAddsPerClock;
+  const double stage = std::max(multiply, load) + kNotHidden * load + kClocksPerStage;
+  const double mainloop = stage * ceil_div(ceil_div(x.k, kPanelCols), team.splits);
+  const bool activates = x.activation != Activation::kNone || x.gated;
+  const double epilogue = outputs * (kClocksPerOutput + (activates ? kClocksPerActivation : 0) +
+                                     tile.swapped * kClocksPerTranspose);
+
+  const double rounds = std::ceil(count_tiles(tile, team.stacked, x) * team.blocks() / sm_count);
+  // In ping-pong only the last epilogue is in the open, but one consumer does it alone.
+  double work = tile.ping_pong != 0 ? rounds * std::max(mainloop, epilogue) + 2 * epilogue
+                                    : rounds * (mainloop + epilogue);
+  work += (team.splits > 1 ? kClocksToSplit : 0) + (team.stacked > 1 ? kClocksToStack : 0);
+  const double elements = 1.0 * x.k * (1.0 * x.m + (x.n << x.gated)) + 1.0 * x.m * x.n;
+  const double memory = 2 * elements * x.batch / (kDramBytesPerClock * sm_count);
+  return std::max(work, memory) + kNotHidden * std::min(work, memory);
+}
+
+/// Tries every tile stacked, alone, and split. Keeps the lowest estimate.
+template <typename T>
+LayerPlan choose_layer_plan(const Matmul<T>& args, int sm_count) {
+  LayerPlan best{};
+  double least = std::numeric_limits<double>::infinity();
+  for (int index = 0; index < static_cast<int>(std::size(kLayerTiles)); ++index) {
+    const LayerTile tile = kLayerTiles[index];
+    const Matmul<T> x = tile.swapped != 0 ? swapped(args) : args;
+    const double tiles = count_tiles(tile, 1, x);
+    const auto consider = [&](Team team) {
+      const double clocks = estimate_clocks(tile, team, x, sm_count);
+      if (clocks < least) best = {index, team}, least = clocks;
+    };
+    if (x.gated && !can_gate(tile)) continue;
+    if (tile.block_m - 64 >= x.m) continue;                  // a whole piece would have no rows
+    if (tile.ping_pong != 0 && tiles <= sm_count) continue;  // one consumer would have no tile
+    consider({1, 1});
+    if (x.m > tile.block_m && tile.block_n > kPanelCols) consider({2, 1});
+    // Split only while all blocks run at once. Larger clusters can leave 1 SM in 4 unused.
+    for (const int splits : {2, 3, 4, 6, 8}) {
+      const int room = splits == 2 ? sm_count : sm_count * 3 / 4;
+      if (can_split(tile) && tiles * splits <= room) consider({1, splits});
+    }
+  }
+  return best;
 }
 
 }  // namespace gemm_steps

@@ -6,14 +6,12 @@
 
 #include <cuda_runtime.h>
 
-#include "../matmul.cuh"
+#include <algorithm>
+
 #include "../matrix.cuh"
 #include "../ptx/cluster.cuh"
-#include "../ptx/tma_batch.cuh"
 #include "../schedule.cuh"
 #include "../tensor_map.cuh"
-#include "finish.cuh"
-#include "store.cuh"
 
 namespace gemm_steps {
 
@@ -33,56 +31,49 @@ __device__ inline KSlice k_slice_of(int k, Team team) {
   return {first, stages * (index + 1) / team.splits - first};
 }
 
-/// Where a block receives partial sums from kThreads consumer threads in each block of its cluster.
-template <int kThreads, int kFragments>
-struct PartialSums {
-  static constexpr int kHalf = kFragments / 2;  ///< Fragments j and kHalf + j travel together,
-  float4 slots[kHalf + kMostSplits - 1][2][kThreads];  ///< since a gate must meet its partner.
+/// The most partial sums that any block receives, each from one of the `warps` of another block.
+constexpr int count_slots(int warps) {
+  int most = 0;
+  for (int splits = 2; splits <= kMostSplits; ++splits) {
+    most = std::max(most, ceil_div(warps, splits) * (splits - 1));
+  }
+  return most;
+}
 
-  /// Adds up the slices of a warp's 16 rows, and finishes and stores them. The pairs of fragments
-  /// are dealt out among the blocks, and each adds its own in the order of K.
-  template <typename T>
-  __device__ void reduce(const float (&acc)[kFragments][4], const Matmul<T>& args, BoxCorner at,
-                         Team team) {
+/// Where a block receives partial sums from the other blocks of its cluster. Each block has kWarps
+/// consumer warps, and the rows of warp w are added up in block w % splits.
+template <int kWarps, int kFragments>
+struct PartialSums {
+  float4 slots[count_slots(kWarps)][kFragments][32];  ///< One fragment of one lane in each.
+
+  /// Returns whether this warp's `acc` now holds the totals, which always add up in the same order.
+  /// A lane that has no row inside C is not `wanted`, and sends nothing.
+  __device__ bool add_slices(float (&acc)[kFragments][4], int warp, bool wanted, Team team) {
+    const int lane = threadIdx.x % 32;
     const int rank = team.rank();
-    const bool wanted = at.row + static_cast<int>(threadIdx.x) % 32 / 4 < args.m;
+    const int owner = warp % team.splits;
+    const int first = warp / team.splits * (team.splits - 1);
 
     cluster_meet();  // no block still reads the tiles that the partial sums overwrite
-    int owner = 0;
-    int slot = rank;
+    if (rank != owner && wanted) {
+      auto& slot = in_block(owner, slots[first + rank - (rank > owner)]);
 #pragma unroll
-    for (int j = 0; j < kHalf; ++j) {
-#pragma unroll
-      for (int half = 0; half < 2 && wanted; ++half) {
-        const float* sum = acc[half * kHalf + j];
-        in_block(owner, slots[slot][half][threadIdx.x]) = {sum[0], sum[1], sum[2], sum[3]};
+      for (int j = 0; j < kFragments; ++j) {
+        slot[j][lane] = {acc[j][0], acc[j][1], acc[j][2], acc[j][3]};
       }
-      owner = owner + 1 == team.splits ? 0 : owner + 1;
-      if (owner == 0) slot += team.splits;
     }
     cluster_sync();  // all partial sums have arrived
+    if (rank != owner) return false;
 
-    for (int j = rank; wanted && j < kHalf; j += team.splits) {
-      float total[2][4] = {};
-#pragma unroll 2
-      for (int slice = 0; slice < team.splits; ++slice) {
+#pragma unroll 1
+    for (int slot = first; wanted && slot < first + team.splits - 1; ++slot) {
 #pragma unroll
-        for (int half = 0; half < 2; ++half) {
-          const float4 part = slots[j - rank + slice][half][threadIdx.x];
-          total[half][0] += part.x;
-          total[half][1] += part.y;
-          total[half][2] += part.z;
-          total[half][3] += part.w;
-        }
-      }
-      finish(total, args, at.col + 8 * j, 8 * kHalf);
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        if (half == 1 && args.gated) break;
-        store_directly(reinterpret_cast<float (&)[1][4]>(total[half]), args,
-                       {at.matrix, at.row, at.col + 8 * (half * kHalf + j)}, 8);
+      for (int j = 0; j < kFragments; ++j) {
+        const float4 part = slots[slot][j][lane];
+        acc[j][0] += part.x, acc[j][1] += part.y, acc[j][2] += part.z, acc[j][3] += part.w;
       }
     }
+    return true;
   }
 };
 

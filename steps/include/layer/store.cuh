@@ -20,6 +20,18 @@
 
 namespace gemm_steps {
 
+using PanelSums = float[kPanelCols / 8][4];  ///< A lane's share of 16 rows and 64 columns.
+
+/// Rounds the 16 columns from `col` on, as the four 8x8 matrices that stmatrix takes.
+template <typename T>
+__device__ void round_square(uint32_t (&pairs)[4], const PanelSums& sums, int col) {
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const float* pair = &sums[col / 8 + i / 2][i % 2 * 2];
+    pairs[i] = pack<T>(pair[0], pair[1]);
+  }
+}
+
 /// The part of C from `at` on, cut off after `width` columns.
 template <typename Out, typename T>
 __device__ Matrix<Out> output_at(const Matmul<T>& args, BoxCorner at, int width) {
@@ -28,64 +40,45 @@ __device__ Matrix<Out> output_at(const Matmul<T>& args, BoxCorner at, int width)
   return c;
 }
 
-/// C = acc + beta * C, straight from a warp's row of fragments, of which `width` columns count.
-template <typename T, int kFragments>
-__device__ void store_directly(float (&acc)[kFragments][4], const Matmul<T>& args, BoxCorner at,
-                               int width) {
-  if (args.fp32_output) {
-    store_fp32_fragments(acc, args.beta, output_at<float>(args, at, width), 0, 0);
-  } else {
-    store_fragments(acc, 1.0f, args.beta, output_at<T>(args, at, width), 0, 0);
-  }
-}
-
-/// One warp's part of shared memory, in which it lays out pieces of C.
+/// One warp's part of shared memory, in which it lays out pieces of C. The warp keeps `next`, which
+/// starts at 0, from call to call.
 template <typename T>
 struct LayerStore {
   Panel<T, 16> panels[2];  ///< The warp fills one while TMA reads the other.
 
-  /// As store_directly, but one panel at a time, and without waiting for the last ones. The warp
-  /// keeps `next`, which starts at 0, from call to call.
-  template <int kFragments>
-  __device__ void store(float (&acc)[kFragments][4], const Matmul<T>& args, const MatmulMaps& maps,
+  /// Rounds the sums into the next panel.
+  __device__ void lay_out(const PanelSums& sums, int next) {
+    const int lane = threadIdx.x % 32;
+    if (lane == 0) tma_store_wait<1>();  // TMA has read what this panel last held
+    __syncwarp();                        // and now every lane knows it
+#pragma unroll
+    for (int col = 0; col < kPanelCols; col += 16) {
+      uint32_t pairs[4];
+      round_square<T>(pairs, sums, col);
+      stmatrix_x4(&panels[next].at(lane % 16, col + lane / 16 * 8), pairs);
+    }
+    tma_fence();
+    __syncwarp();  // the panel is complete
+  }
+
+  /// Has TMA copy that panel to C, or `add` it, and moves on to the other panel.
+  __device__ void start_store(const MatmulMaps& maps, BoxCorner at, bool add, int& next) {
+    if (threadIdx.x % 32 == 0) tma_store_box(maps.c, at, &panels[next], add);
+    next ^= 1;
+  }
+
+  /// C = sums + beta * C for the first `width` columns, in the fastest way that C allows.
+  __device__ void store(PanelSums& sums, const Matmul<T>& args, const MatmulMaps& maps,
                         BoxCorner at, int width, int& next) {
     if (args.fp32_output) {
-      return store_fp32_fragments(acc, args.beta, output_at<float>(args, at, width), 0, 0);
+      return store_fp32_fragments(sums, args.beta, output_at<float>(args, at, width), 0, 0);
     }
-    constexpr int kPanels = 8 * kFragments / kPanelCols;
-    const int lane = threadIdx.x % 32;
-    const Matrix<T> c = output_at<T>(args, at, width);
-    const bool adds = maps.stores_c && args.beta == 1;
-    auto& in_panels = reinterpret_cast<float (&)[8 * kPanels][4]>(acc);
-    if (!adds) scale_fragments<false>(in_panels, 1.0f, args.beta, c, 0, 0);
-#pragma unroll
-    for (int j = 0; j < kPanels; ++j) {
-      if (!c.contains(0, j * kPanelCols)) break;
-      Panel<T, 16>& panel = panels[next];
-      next ^= 1;
-      if (lane == 0) tma_store_wait<1>();  // TMA has read what this panel last held
-      __syncwarp();                        // and now every lane knows it
-#pragma unroll
-      for (int i = 0; i < kPanelCols; i += 16) {
-        const float (&left)[4] = acc[(j * kPanelCols + i) / 8];
-        const float (&right)[4] = acc[(j * kPanelCols + i) / 8 + 1];
-        const uint32_t pairs[4] = {pack<T>(left[0], left[1]), pack<T>(left[2], left[3]),
-                                   pack<T>(right[0], right[1]), pack<T>(right[2], right[3])};
-        stmatrix_x4(&panel.at(lane % 16, i + lane / 16 * 8), pairs);
-      }
-      tma_fence();
-      __syncwarp();  // the panel is complete
-      if (!maps.stores_c) {
-        store_panel(c, 0, j * kPanelCols, panel);
-      } else if (lane == 0) {
-        tma_store_box(maps.c, {at.matrix, at.row, at.col + j * kPanelCols}, &panel, adds);
-      }
-    }
-    // Fragments that make no whole panel go straight to C: a box would reach into the next tile.
-    if constexpr (kFragments > 8 * kPanels) {
-      auto& rest = reinterpret_cast<float (&)[kFragments - 8 * kPanels][4]>(acc[8 * kPanels]);
-      store_fragments(rest, 1.0f, args.beta, c, 0, kPanels * kPanelCols);
-    }
+    const bool by_tma = maps.stores_c && width == kPanelCols;
+    const bool add = by_tma && args.beta == 1;
+    if (!add) scale_fragments<false>(sums, 1.0f, args.beta, output_at<T>(args, at, width), 0, 0);
+    lay_out(sums, next);
+    if (by_tma) return start_store(maps, at, add, next);
+    store_panel(output_at<T>(args, at, width), 0, 0, panels[next]);
   }
 
   /// The warp calls this before it ends: shared memory must outlive the copies that read it.

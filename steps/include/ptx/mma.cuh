@@ -44,6 +44,18 @@ __device__ inline void stmatrix_x4(void* row, const uint32_t (&from)[4]) {
   }
 }
 
+/// The reverse of ldmatrix_x4_trans. Needs compute capability 9.0.
+__device__ inline void stmatrix_x4_trans(void* row, const uint32_t (&from)[4]) {
+  if constexpr (kTarget >= 90) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "r"(shared_address(row)), "r"(from[0]), "r"(from[1]), "r"(from[2]), "r"(from[3])
+                 : "memory");
+  } else {
+    __trap();
+  }
+}
+
 /// acc (16x8, FP32) += a (16x16) * b (16x8), where T is __half or, from 8.0, __nv_bfloat16.
 ///
 /// `a` is four 8x8 matrices: top left, bottom left, top right, bottom right. `b_top` and `b_bottom`

@@ -19,6 +19,26 @@ struct BoxCorner {
   int col;     ///< The first column.
 };
 
+/// True in one lane of the warp, all of which must call it. Unlike a test of `threadIdx`, it shows
+/// the compiler that one thread goes on alone, so TMA's operands can stay in per-warp registers.
+__device__ inline bool elect_one() {
+  uint32_t elected = 0;
+  if constexpr (kTargetHasWgmma) {
+    asm volatile("{\n.reg .pred p;\nelect.sync _|p, 0xffffffff;\nselp.u32 %0, 1, 0, p;\n}"
+                 : "=r"(elected));
+  }
+  return elected != 0;
+}
+
+/// Asks L2 to fetch a box. It is only a hint, so it is safe while another kernel writes the box.
+__device__ inline void tma_prefetch_box(const CUtensorMap& from, BoxCorner at) {
+  if constexpr (kTargetHasWgmma) {
+    asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];"
+                 :
+                 : "l"(&from), "r"(at.col), "r"(at.row), "r"(at.matrix));
+  }
+}
+
 /// Starts to fetch a tensor map, so that the first copy need not wait for it.
 __device__ inline void tma_prefetch_map(const CUtensorMap& map) {
   if constexpr (kTargetHasWgmma) asm volatile("prefetch.tensormap [%0];" ::"l"(&map));

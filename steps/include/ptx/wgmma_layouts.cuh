@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// wgmma.cuh's product for operands in either order, and for more widths. Needs sm_90a.
+/// wgmma.cuh's product for operands in either order. Needs sm_90a.
 #pragma once
 
 #include <cuda_bf16.h>
@@ -13,12 +13,6 @@
 #include "wgmma.cuh"
 
 // clang-format off
-#define GEMM_STEPS_NAMES_96 GEMM_STEPS_NAMES_64 \
-  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
-#define GEMM_STEPS_SUMS_96 GEMM_STEPS_SUMS_64, GEMM_STEPS_SIXTEEN(8)
-#define GEMM_STEPS_NAMES_144 GEMM_STEPS_NAMES_128 ", %64, %65, %66, %67, %68, %69, %70, %71"
-#define GEMM_STEPS_SUMS_144 GEMM_STEPS_SUMS_128, GEMM_STEPS_FOUR(16), GEMM_STEPS_FOUR(17)
-
 // The last two operands say whether A's rows, and B's, run across K and not along it.
 #define GEMM_STEPS_WGMMA_ORDERED_AS(type, n, descriptors, orders) \
   asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type \
@@ -39,13 +33,10 @@ template <typename T, bool kAKMajor, bool kBKMajor, int kFragments>
 __device__ void wgmma_add(float (&sums)[kFragments][4], uint64_t a, uint64_t b) {
   constexpr int kN = 8 * kFragments;
   [[maybe_unused]] constexpr bool kHalf = std::is_same_v<T, __half>;
-  static_assert((kN % 32 == 0 && kN >= 64 && kN <= 192) || kN == 256 || kN == 144,
-                "this N has no wrapper");
+  static_assert((kN % 64 == 0 && kN <= 256) || kN == 160, "this N has no wrapper");
   if constexpr (kTargetHasWgmma) {
     GEMM_STEPS_WGMMA_ORDERED(64, "%32, %33", "%34, %35");
-    GEMM_STEPS_WGMMA_ORDERED(96, "%48, %49", "%50, %51");
     GEMM_STEPS_WGMMA_ORDERED(128, "%64, %65", "%66, %67");
-    GEMM_STEPS_WGMMA_ORDERED(144, "%72, %73", "%74, %75");
     GEMM_STEPS_WGMMA_ORDERED(160, "%80, %81", "%82, %83");
     GEMM_STEPS_WGMMA_ORDERED(192, "%96, %97", "%98, %99");
     GEMM_STEPS_WGMMA_ORDERED(256, "%128, %129", "%130, %131");
