@@ -8,6 +8,7 @@ from tools.book.source import const
 
 WARP_FMAS = 4096**3 / 32  # warp-wide multiply-adds in the usual problem
 TENSOR_FLOP_PER_CYCLE = 4096  # of one Hopper SM
+SPECIAL_PER_CYCLE = 16  # results of one SM's special function unit
 
 
 def peak_ms(step: str, m: int = 4096, n: int = 4096, k: int = 4096) -> float:
@@ -28,6 +29,17 @@ def flop_per_dram_byte(step: str) -> float:
 def path_ms(level: str, gigabytes: float) -> float:
     """The time that "shared", "L2" or "DRAM" needs for them, at the lab's rate."""
     return 1e3 * gigabytes / lab("ceilings", f"memory/{level}", "gb_per_s")
+
+
+def instruction_ms(instruction: str, gigaflop: float) -> float:
+    """The time that "fp32", "mma.sync" or "wgmma" needs for them, at the lab's rate."""
+    return gigaflop / lab("ceilings", f"arithmetic/{instruction}", "tflops")
+
+
+def special_ms(*results: int) -> float:
+    """The time that the special function units need for the product of these numbers."""
+    per_ms = SPECIAL_PER_CYCLE * int(machine("sms")) * float(machine("clock_mhz")) * 1e3
+    return math.prod(results) / per_ms
 
 
 def lab_ratio(name: str, key: str, row: str, other_row: str = "", other_key: str = "") -> float:
