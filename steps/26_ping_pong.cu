@@ -64,7 +64,10 @@ struct Config {
   static constexpr int kSharers = kPingPong ? 1 : kConsumers;  // consumers that work on one tile
   static constexpr int kPieces = kBlockM / (64 * kSharers);    // of 64 rows, for each of them
   static constexpr int kThreads = 128 * (kConsumers + 1);      // the last warpgroup is the producer
-  static constexpr int kRegisters = kConsumers == 3 ? 160 : 240;  // for each consumer thread
+  static constexpr int kSums = kPieces * kBlockN / 2;          // in each consumer thread
+  // Registers for each thread. The producer keeps as many as the consumers can spare.
+  static constexpr int kRegisters = kConsumers == 3 ? 160 : kSums > 160 ? 240 : 232;
+  static constexpr int kSpared = kConsumers == 3 ? 32 : 504 - 2 * kRegisters;
 
   using Tiles = LayerStage<T, kBlockM, kBlockN>;
   // As many as fit in 224 KiB beside the epilogues' buffers.
@@ -76,7 +79,7 @@ struct Config {
 
   static_assert(kBlockM % (64 * kSharers) == 0, "a consumer takes whole pieces of 64 rows");
   static_assert(kConsumers <= 3 && (kConsumers == 2 || !kPingPong), "ping-pong takes two");
-  static_assert(kPieces * kBlockN / 2 + 40 <= kRegisters, "the sums must fit in registers");
+  static_assert(kSums + 40 <= kRegisters && kSpared >= 24, "the sums must fit in registers");
 };
 
 template <typename C>
@@ -91,31 +94,30 @@ struct Shared {
 template <typename C>
 struct Work {
   Schedule<C::kBlockM, C::kBlockN, C::kGroupM> schedule;  // of one product, in columns of B
-  int gate;                                               // columns of B for each column of C
-  int tiles;                                              // in all the products
-  KSlice slice;                                           // this block's part of K
+  int product_tiles;                                      // in one product
+  int tiles;                                              // in all of them
+  bool gated;                                             // two columns of B make one of C
 
-  __device__ Work(const Matmul<typename C::T>& args, Team team)
-      : schedule{args.m, args.gated ? 2 * args.n : args.n, team},
-        gate(args.gated ? 2 : 1),
-        tiles(args.batch * schedule.tiles()),
-        slice(k_slice_of(args.k, team)) {}
   __device__ BoxCorner corner(int tile) const {
-    const Corner corner = schedule.corner(tile % schedule.tiles());
-    return {tile / schedule.tiles(), corner.row, corner.col >> (gate - 1)};
+    const Corner corner = schedule.corner(tile % product_tiles);
+    return {tile / product_tiles, corner.row, corner.col >> gated};
+  }
+  __device__ KSlice slice(int k) const {
+    return k_slice_of(k, C::kCanSplit ? schedule.team.splits : 1);
   }
 };
 
 // The producer need not know who takes which tile: it loads them all, in order.
 template <typename C, typename T>
 __device__ void produce(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
-                        Team team) {
-  const Work<C> work(args, team);
+                        const Work<C>& work) {
+  const Team team = work.schedule.team;
+  const KSlice slice = work.slice(args.k);
   typename C::PipelineState state;
   for (int tile = work.schedule.cluster(); tile < work.tiles; tile += work.schedule.clusters()) {
     const BoxCorner corner = work.corner(tile);
     if (tile == work.schedule.cluster()) wait_for_earlier_kernels();  // as late as can be
-    for (int t = work.slice.first; t < work.slice.first + work.slice.count; ++t, state.advance()) {
+    for (int t = slice.first; t < slice.first + slice.count; ++t, state.advance()) {
       shared.ring.wait_until_empty(state);
       shared.tiles[state.stage].start_loads(maps, args, corner, t * kBlockK, team.stacked,
                                             shared.ring.full[state.stage]);
@@ -128,12 +130,13 @@ __device__ void produce(Shared<C>& shared, const Matmul<T>& args, const MatmulMa
 // before it is still finishing.
 template <typename C, typename T>
 __device__ void prefetch(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
-                         Team team) {
+                         const Work<C>& work) {
   if (C::kSwapped ? args.n > C::kBlockN : args.m > 128) return;
-  const Work<C> work(args, team);
+  const KSlice slice = work.slice(args.k);
   const BoxCorner corner = work.corner(work.schedule.cluster());
-  const int stages = min(args.m > 64 ? 3 : C::kStages, work.slice.count);
-  for (int t = work.slice.first; t < work.slice.first + stages; ++t) {
+  const int stages = min(args.m > 64 ? 3 : C::kStages, slice.count);
+#pragma unroll 1
+  for (int t = slice.first; t < slice.first + stages; ++t) {
     shared.tiles[0].template prefetch_weights<C::kSwapped>(maps, args, corner, t * kBlockK);
   }
 }
@@ -144,6 +147,7 @@ template <bool kAKMajor, bool kBKMajor, typename C>
 __device__ int mainloop(typename C::Epilogue::Accumulators& acc, Shared<C>& shared,
                         typename C::PipelineState& state, int first, int stages, Team team) {
   int previous = 0;
+#pragma unroll 1
   for (int t = 0; t < stages; ++t, state.advance()) {
     shared.ring.wait_until_full(state);  // stage t has landed
     shared.tiles[state.stage].template start_multiply<kAKMajor, kBKMajor>(acc, first);
@@ -155,10 +159,10 @@ __device__ int mainloop(typename C::Epilogue::Accumulators& acc, Shared<C>& shar
 }
 
 template <typename C, typename T>
-__device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps, Team team,
-                        int warp) {
-  const Work<C> work(args, team);
-  const int stages = work.slice.count;
+__device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
+                        const Work<C>& work, int warp) {
+  const Team team = work.schedule.team;
+  const int stages = work.slice(args.k).count;
   const int clusters = work.schedule.clusters();
   const int consumer = warp / 4;
   const int first = C::kPingPong ? 0 : consumer * C::kPieces;
@@ -212,9 +216,10 @@ __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMa
 template <typename C, typename T>
 __global__ void __launch_bounds__(C::kThreads, 1)
     matmul_kernel(const __grid_constant__ Matmul<T> args, const __grid_constant__ MatmulMaps maps,
-                  Team team) {
+                  const __grid_constant__ Work<C> work) {
   extern __shared__ __align__(1024) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared<C>*>(memory);
+  const Team team = work.schedule.team;
   const int warp = warp_index();
   const bool consumes = warp < 4 * C::kConsumers;
 
@@ -235,11 +240,11 @@ __global__ void __launch_bounds__(C::kThreads, 1)
 
   if (consumes) {
     if constexpr (C::kConsumers > 1) warpgroup_grow_registers<C::kRegisters>();
-    consume(shared, args, maps, team, warp);
+    consume(shared, args, maps, work, warp);
   } else {
-    if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<C::kConsumers == 3 ? 32 : 24>();
-    if (warp % 4 == 0 && elect_one()) produce(shared, args, maps, team);
-    if (warp % 4 == 1 && elect_one()) prefetch(shared, args, maps, team);
+    if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<C::kSpared>();
+    if (warp % 4 == 0 && elect_one()) produce(shared, args, maps, work);
+    if (warp % 4 == 1 && elect_one()) prefetch(shared, args, maps, work);
   }
 }
 
@@ -256,10 +261,12 @@ cudaError_t launch_plan(LayerPlan plan, Matmul<T> args, Operands<T> operands, cu
 
   const double tiles = count_tiles(kLayerTiles[kIndex], plan.team.stacked, args);
   if (tiles > kMaxSize) return cudaErrorInvalidConfiguration;
-  ClusterGrid grid{static_cast<int>(tiles), plan.team.blocks(), C::kThreads};
+  Work<C> work{{args.m, args.n << args.gated, plan.team}, 0, static_cast<int>(tiles), args.gated};
+  work.product_tiles = work.schedule.tiles();
+  ClusterGrid grid{work.tiles, plan.team.blocks(), C::kThreads};
   grid.persistent = plan.team.splits == 1;  // partial sums overwrite the stages: no tile follows
   grid.early_start = true;
-  return launch_clusters<Shared<C>>(matmul_kernel<C, T>, grid, stream, args, maps, plan.team);
+  return launch_clusters<Shared<C>>(matmul_kernel<C, T>, grid, stream, args, maps, work);
 }
 
 template <typename T>

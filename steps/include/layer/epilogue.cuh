@@ -84,6 +84,8 @@ class LayerEpilogue {
     if (!kSwapped && plain && maps_.stores_c && (args_.beta == 0 || args_.beta == 1)) {
       return store_plain(acc);
     }
+    // The first panel is finished first, and then lends its registers to each of the others.
+    auto& sums = reinterpret_cast<PanelSums&>(acc);
     const int panels = gated() ? kPanels / 2 : kPanels;
 #pragma unroll 1
     for (int i = 0; i < kPieces; ++i) {
@@ -91,7 +93,6 @@ class LayerEpilogue {
       for (int j = 0; j < panels; ++j) {
         const BoxCorner at{at_.matrix, at_.row + 64 * i, at_.col + kPanelCols * j};
         if (at.row >= args_.m || at.col >= args_.n) break;
-        PanelSums sums;
         take(sums, acc, i * kPanels + j);
         activate(sums, args_.activation);
         if (gated()) {

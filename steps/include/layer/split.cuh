@@ -24,11 +24,12 @@ struct KSlice {
 };
 
 /// The blocks of a cluster take their slices in order. With no split, the one slice is all of K.
-__device__ inline KSlice k_slice_of(int k, Team team) {
+__device__ inline KSlice k_slice_of(int k, unsigned splits) {
   const int stages = ceil_div(k, kPanelCols);
-  const int index = blockIdx.x % team.splits;
-  const int first = stages * index / team.splits;
-  return {first, stages * (index + 1) / team.splits - first};
+  if (splits == 1) return {0, stages};
+  const unsigned index = blockIdx.x % splits;
+  const int first = stages * index / splits;
+  return {first, static_cast<int>(stages * (index + 1) / splits) - first};
 }
 
 /// The most partial sums that any block receives, each from one of the `warps` of another block.
