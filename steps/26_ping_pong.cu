@@ -32,6 +32,7 @@
 #include "include/layer/stage.cuh"
 #include "include/layer/store.cuh"
 #include "include/layer/swap.cuh"
+#include "include/layer/work.cuh"
 #include "include/matmul.cuh"
 #include "include/ptx/cluster.cuh"
 #include "include/ptx/mbarrier.cuh"
@@ -59,7 +60,6 @@ struct Config {
   static constexpr int kConsumers = kLayerTiles[kIndex].consumers;  // warpgroups
   static constexpr bool kPingPong = kLayerTiles[kIndex].ping_pong != 0;
   static constexpr bool kSwapped = kLayerTiles[kIndex].swapped != 0;
-  static constexpr int kGroupM = kLayerTiles[kIndex].group_m;
   static constexpr bool kCanSplit = can_split(kLayerTiles[kIndex]);
   static constexpr int kSharers = kPingPong ? 1 : kConsumers;  // consumers that work on one tile
   static constexpr int kPieces = kBlockM / (64 * kSharers);    // of 64 rows, for each of them
@@ -69,6 +69,7 @@ struct Config {
   static constexpr int kRegisters = kConsumers == 3 ? 160 : kSums > 160 ? 240 : 232;
   static constexpr int kSpared = kConsumers == 3 ? 32 : 504 - 2 * kRegisters;
 
+  using Work = LayerWork<kBlockM, kBlockN, kLayerTiles[kIndex].group_m>;
   using Tiles = LayerStage<T, kBlockM, kBlockN>;
   // As many as fit in 224 KiB beside the epilogues' buffers.
   static constexpr int kStages =
@@ -90,35 +91,20 @@ struct Shared {
   Mbarrier turns[2];  // a phase ends each time that a consumer may begin its next mainloop
 };
 
-// The tiles of all the products, one product after the other, as in steps 24 and 25.
-template <typename C>
-struct Work {
-  Schedule<C::kBlockM, C::kBlockN, C::kGroupM> schedule;  // of one product, in columns of B
-  int product_tiles;                                      // in one product
-  int tiles;                                              // in all of them
-  bool gated;                                             // two columns of B make one of C
-
-  __device__ BoxCorner corner(int tile) const {
-    const Corner corner = schedule.corner(tile % product_tiles);
-    return {tile / product_tiles, corner.row, corner.col >> gated};
-  }
-  __device__ KSlice slice(int k) const {
-    return k_slice_of(k, C::kCanSplit ? schedule.team.splits : 1);
-  }
-};
-
-// The producer need not know who takes which tile: it loads them all, in order.
+// The producer need not know who takes which tile: it loads them all, in order. Its whole
+// warp goes round the loops, which keeps their counters out of the few registers of each thread.
 template <typename C, typename T>
 __device__ void produce(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
-                        const Work<C>& work) {
+                        const typename C::Work& work) {
   const Team team = work.schedule.team;
-  const KSlice slice = work.slice(args.k);
+  const KSlice slice = k_slice_of(args.k, C::kCanSplit ? team.splits : 1);
   typename C::PipelineState state;
   for (int tile = work.schedule.cluster(); tile < work.tiles; tile += work.schedule.clusters()) {
     const BoxCorner corner = work.corner(tile);
     if (tile == work.schedule.cluster()) wait_for_earlier_kernels();  // as late as can be
     for (int t = slice.first; t < slice.first + slice.count; ++t, state.advance()) {
       shared.ring.wait_until_empty(state);
+      if (!elect_one()) continue;
       shared.tiles[state.stage].start_loads(maps, args, corner, t * kBlockK, team.stacked,
                                             shared.ring.full[state.stage]);
     }
@@ -130,9 +116,9 @@ __device__ void produce(Shared<C>& shared, const Matmul<T>& args, const MatmulMa
 // before it is still finishing.
 template <typename C, typename T>
 __device__ void prefetch(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
-                         const Work<C>& work) {
+                         const typename C::Work& work) {
   if (C::kSwapped ? args.n > C::kBlockN : args.m > 128) return;
-  const KSlice slice = work.slice(args.k);
+  const KSlice slice = k_slice_of(args.k, C::kCanSplit ? work.schedule.team.splits : 1);
   const BoxCorner corner = work.corner(work.schedule.cluster());
   const int stages = min(args.m > 64 ? 3 : C::kStages, slice.count);
 #pragma unroll 1
@@ -160,9 +146,9 @@ __device__ int mainloop(typename C::Epilogue::Accumulators& acc, Shared<C>& shar
 
 template <typename C, typename T>
 __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
-                        const Work<C>& work, int warp) {
+                        const typename C::Work& work, int warp) {
   const Team team = work.schedule.team;
-  const int stages = work.slice(args.k).count;
+  const int stages = k_slice_of(args.k, C::kCanSplit ? team.splits : 1).count;
   const int clusters = work.schedule.clusters();
   const int consumer = warp / 4;
   const int first = C::kPingPong ? 0 : consumer * C::kPieces;
@@ -216,7 +202,7 @@ __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMa
 template <typename C, typename T>
 __global__ void __launch_bounds__(C::kThreads, 1)
     matmul_kernel(const __grid_constant__ Matmul<T> args, const __grid_constant__ MatmulMaps maps,
-                  const __grid_constant__ Work<C> work) {
+                  const __grid_constant__ typename C::Work work) {
   extern __shared__ __align__(1024) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared<C>*>(memory);
   const Team team = work.schedule.team;
@@ -243,7 +229,7 @@ __global__ void __launch_bounds__(C::kThreads, 1)
     consume(shared, args, maps, work, warp);
   } else {
     if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<C::kSpared>();
-    if (warp % 4 == 0 && elect_one()) produce(shared, args, maps, work);
+    if (warp % 4 == 0) produce(shared, args, maps, work);
     if (warp % 4 == 1 && elect_one()) prefetch(shared, args, maps, work);
   }
 }
@@ -259,10 +245,8 @@ cudaError_t launch_plan(LayerPlan plan, Matmul<T> args, Operands<T> operands, cu
   MatmulMaps maps;
   RETURN_IF_ERROR(make_matmul_maps(maps, args, operands, C::kBlockM, C::kBlockN, C::kSwapped));
 
-  const double tiles = count_tiles(kLayerTiles[kIndex], plan.team.stacked, args);
-  if (tiles > kMaxSize) return cudaErrorInvalidConfiguration;
-  Work<C> work{{args.m, args.n << args.gated, plan.team}, 0, static_cast<int>(tiles), args.gated};
-  work.product_tiles = work.schedule.tiles();
+  if (count_tiles(kLayerTiles[kIndex], 1, args) > kMaxSize) return cudaErrorInvalidConfiguration;
+  const typename C::Work work(args, plan.team);
   ClusterGrid grid{work.tiles, plan.team.blocks(), C::kThreads};
   grid.persistent = plan.team.splits == 1;  // partial sums overwrite the stages: no tile follows
   grid.early_start = true;

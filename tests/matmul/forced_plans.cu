@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <cuda_fp16.h>
 
+#include <utility>
+
 #include "include/layer/plan.cuh"
 #include "tests/matmul/forced_plans.hpp"
 
@@ -27,11 +29,14 @@ std::vector<Plan> plans() {
   int index = 0;
   for (const gemm_steps::LayerTile tile : gemm_steps::kLayerTiles) {
     const auto add = [&](int stacked, int splits) {
-      all.push_back({index, tile.block_m, tile.block_n, stacked, splits});
+      int rows = stacked * tile.block_m;
+      int cols = tile.block_n;
+      if (tile.swapped != 0) std::swap(rows, cols);
+      all.push_back({index, rows, cols, can_gate(tile), stacked, splits});
     };
     add(1, 1);
     add(2, 1);
-    if (can_split(tile)) add(1, 3);  // which divides few tiles' fragments evenly
+    if (can_split(tile)) add(1, 3);  // which divides few blocks' warps evenly
     ++index;
   }
   return all;

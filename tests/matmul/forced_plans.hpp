@@ -8,8 +8,9 @@ namespace tests::forced {
 
 struct Plan {
   int tile;  // which of kLayerTiles
-  int block_m;
-  int block_n;
+  int rows;  // of C, in a cluster's tile
+  int cols;
+  bool gates;
   int stacked;
   int splits;
 };

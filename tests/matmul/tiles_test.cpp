@@ -14,21 +14,22 @@
 TEST_CASE("Step 26 is right with each tile and each kind of team", "[tiles]") {
   if (emulator::built_capability() != 90) SKIP("the emulator's ARCH has no wgmma");
   const tests::forced::Plan plan = GENERATE(from_range(tests::forced::plans()));
-  CAPTURE(plan.tile, plan.block_m, plan.block_n, plan.stacked, plan.splits);
+  CAPTURE(plan.tile, plan.rows, plan.cols, plan.stacked, plan.splits);
   const harness::Launcher launcher =
       harness::find_operation("matmul").bind(tests::forced::matmul_with(plan));
   harness::EmulatorBackend emulator;
   emulator.options.sm_count = plan.stacked * plan.splits;  // one cluster takes every tile
 
   // Each has edges on all sides. The first has three tiles, which take more than a lap of the ring.
-  const int rows = plan.stacked * plan.block_m - 8;
-  const int cols = plan.block_n - 8;
+  const int rows = plan.rows - 8;
+  const int cols = plan.cols - 8;
   std::vector<harness::Problem> problems{
       tests::layer({rows, cols, 200}, "layout=nt batch=3 epilogue=bias+gelu beta=1"),
       tests::layer({rows, cols + 16, 72}, "layout=tn alpha=2 beta=-1"),
+      tests::layer({rows, cols, 72}, "layout=nt"),
       tests::layer({9, cols, 136}, "layout=nn epilogue=bias output=fp32"),
       tests::layer({24, cols - 3, 72}, "layout=tt")};
-  if (plan.block_n % 128 == 0) {
+  if (plan.gates) {
     problems.push_back(tests::layer({rows, cols / 2 + 12, 72}, "epilogue=bias+swiglu"));
     problems.push_back(tests::layer({9, cols, 72}, "layout=nt epilogue=swiglu"));
   }
