@@ -43,8 +43,30 @@ Suite llama3() {
   return suite;
 }
 
+// Other models' projections, and numbers of tokens that fill no whole number of tiles.
+Suite near() {
+  return {.name = "near",
+          .shapes = {{8, 5120, 5120},
+                     {16, 4096, 11008},
+                     {48, 7168, 8192},
+                     {64, 12288, 4096},
+                     {100, 10240, 8192},
+                     {128, 11008, 4096},
+                     {130, 4096, 4096},
+                     {160, 6144, 4096},
+                     {200, 4096, 4096},
+                     {256, 8192, 8192},
+                     {300, 4096, 14336},
+                     {512, 6144, 4096},
+                     {1000, 4096, 4096},
+                     {1024, 5120, 5120},
+                     {1025, 4096, 4096},
+                     {2048, 11008, 4096},
+                     {4000, 14336, 4096}}};
+}
+
 }  // namespace
 
-std::vector<Suite> suites() { return {sizes(), llama3()}; }
+std::vector<Suite> suites() { return {sizes(), llama3(), near()}; }
 
 }  // namespace harness::gemm
