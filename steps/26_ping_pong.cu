@@ -91,25 +91,37 @@ struct Shared {
   Mbarrier turns[2];  // a phase ends each time that a consumer may begin its next mainloop
 };
 
-// The producer need not know who takes which tile: it loads them all, in order. Its whole
-// warp goes round the loops, which keeps their counters out of the few registers of each thread.
+// Loads the stages of one tile. The whole warp goes round the loop, which keeps its counters out of
+// the few registers of each thread.
+template <typename L, int kStacked, typename C, typename T>
+__device__ void load_tile(Shared<C>& shared, typename C::PipelineState& state,
+                          const Matmul<T>& args, const MatmulMaps& maps, BoxCorner corner,
+                          KSlice slice) {
+#pragma unroll 1
+  for (int t = slice.first; t < slice.first + slice.count; ++t, state.advance()) {
+    shared.ring.wait_until_empty(state);
+    if (!elect_one()) continue;
+    shared.tiles[state.stage].template start_loads<L, kStacked>(maps, args, corner, t * kBlockK,
+                                                                shared.ring.full[state.stage]);
+  }
+}
+
+// The producer need not know who takes which tile: it loads them all, in order.
 template <typename C, typename T>
 __device__ void produce(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                         const typename C::Work& work) {
-  const Team team = work.schedule.team;
-  const KSlice slice = k_slice_of(args.k, C::kCanSplit ? team.splits : 1);
+  const KSlice slice = k_slice_of(args.k, C::kCanSplit ? work.team.splits : 1);
+  const bool stacked = work.team.stacked > 1;
   typename C::PipelineState state;
-  for (int tile = work.schedule.cluster(); tile < work.tiles; tile += work.schedule.clusters()) {
+  for (int tile = work.cluster(); tile < work.tiles; tile += work.clusters()) {
     const BoxCorner corner = work.corner(tile);
-    if (tile == work.schedule.cluster()) wait_for_earlier_kernels();  // as late as can be
-    for (int t = slice.first; t < slice.first + slice.count; ++t, state.advance()) {
-      shared.ring.wait_until_empty(state);
-      if (!elect_one()) continue;
-      shared.tiles[state.stage].start_loads(maps, args, corner, t * kBlockK, team.stacked,
-                                            shared.ring.full[state.stage]);
-    }
+    if (tile == work.cluster()) wait_for_earlier_kernels();  // as late as can be
+    with_layout(args, [&](auto layout) {
+      if (stacked) return load_tile<decltype(layout), 2>(shared, state, args, maps, corner, slice);
+      load_tile<decltype(layout), 1>(shared, state, args, maps, corner, slice);
+    });
   }
-  if (team.stacked > 1) shared.ring.drain(state);
+  if (stacked) shared.ring.drain(state);
 }
 
 // With few tokens, a layer waits for DRAM. So its first weights are sent for while the kernel
@@ -118,25 +130,27 @@ template <typename C, typename T>
 __device__ void prefetch(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                          const typename C::Work& work) {
   if (C::kSwapped ? args.n > C::kBlockN : args.m > 128) return;
-  const KSlice slice = k_slice_of(args.k, C::kCanSplit ? work.schedule.team.splits : 1);
-  const BoxCorner corner = work.corner(work.schedule.cluster());
+  const KSlice slice = k_slice_of(args.k, C::kCanSplit ? work.team.splits : 1);
+  const BoxCorner at = work.corner(work.cluster());
   const int stages = min(args.m > 64 ? 3 : C::kStages, slice.count);
+  with_layout(args, [&](auto layout) {
 #pragma unroll 1
-  for (int t = slice.first; t < slice.first + stages; ++t) {
-    shared.tiles[0].template prefetch_weights<C::kSwapped>(maps, args, corner, t * kBlockK);
-  }
+    for (int k = slice.first * kBlockK; k < (slice.first + stages) * kBlockK; k += kBlockK) {
+      shared.tiles[0].template prefetch_weights<decltype(layout), C::kSwapped>(maps, args, at, k);
+    }
+  });
 }
 
 // Multiplies the stages of one tile, as fast as they land. `first` is the consumer's first piece.
 // Returns the last stage, whose products are still running.
-template <bool kAKMajor, bool kBKMajor, typename C>
+template <typename L, typename C>
 __device__ int mainloop(typename C::Epilogue::Accumulators& acc, Shared<C>& shared,
                         typename C::PipelineState& state, int first, int stages, Team team) {
   int previous = 0;
 #pragma unroll 1
   for (int t = 0; t < stages; ++t, state.advance()) {
     shared.ring.wait_until_full(state);  // stage t has landed
-    shared.tiles[state.stage].template start_multiply<kAKMajor, kBKMajor>(acc, first);
+    shared.tiles[state.stage].template start_multiply<L>(acc, first);
     wgmma_wait<1>(flat(acc));  // stage t - 1 is finished, and stage t keeps the tensor cores busy
     if (t > 0) shared.ring.release(previous, team.stacked);
     previous = state.stage;
@@ -147,40 +161,36 @@ __device__ int mainloop(typename C::Epilogue::Accumulators& acc, Shared<C>& shar
 template <typename C, typename T>
 __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                         const typename C::Work& work, int warp) {
-  const Team team = work.schedule.team;
+  const Team team = work.team;
   const int stages = k_slice_of(args.k, C::kCanSplit ? team.splits : 1).count;
-  const int clusters = work.schedule.clusters();
+  const int clusters = work.clusters();
   const int consumer = warp / 4;
   const int first = C::kPingPong ? 0 : consumer * C::kPieces;
   typename C::PipelineState state;
   typename C::Epilogue epilogue(args, maps, shared.stores[warp]);
   wait_for_earlier_kernels();
 
-  for (int tile = work.schedule.cluster(), round = 0; tile < work.tiles;
-       tile += clusters, ++round) {
-    if constexpr (C::kPingPong) {
-      if (round % 2 != consumer) {  // the other consumer's tile: step over its stages
-        state.phase ^= (state.stage + stages) / C::kStages % 2;
-        state.stage = (state.stage + stages) % C::kStages;
-        continue;
-      }
-      // Round r begins when round r - 1 has left its mainloop. Round 0 passes at once.
-      mbarrier_wait(shared.turns[consumer], (round + 3) / 2 % 2);
-    }
+  // In ping-pong, a consumer takes every other tile, and steps over the stages of those between.
+  const auto skip_tile = [&] {
+    state.phase ^= (state.stage + stages) / C::kStages % 2;
+    state.stage = (state.stage + stages) % C::kStages;
+  };
+  const int skipped = C::kPingPong ? consumer : 0;
+  if (skipped > 0) skip_tile();
+  int turn = consumer;  // the phase of its next turn. Consumer 0's first wait passes at once.
+
+  for (int tile = work.cluster() + skipped * clusters; tile < work.tiles;
+       tile += (C::kPingPong ? 2 : 1) * clusters) {
+    if constexpr (C::kPingPong) mbarrier_wait(shared.turns[consumer], turn ^= 1);
     typename C::Epilogue::Accumulators acc = {};
     wgmma_wait<0>(flat(acc));  // keeps the zeros out of the mainloops, where they would stall wgmma
     int last = 0;
-    if (!args.transpose_a && !args.transpose_b) {
-      last = mainloop<true, false>(acc, shared, state, first, stages, team);
-    } else if (!args.transpose_a) {
-      last = mainloop<true, true>(acc, shared, state, first, stages, team);
-    } else if (!args.transpose_b) {
-      last = mainloop<false, false>(acc, shared, state, first, stages, team);
-    } else {
-      last = mainloop<false, true>(acc, shared, state, first, stages, team);
-    }
+    with_layout(args, [&](auto layout) {
+      last = mainloop<decltype(layout)>(acc, shared, state, first, stages, team);
+    });
     // The last products are still running, so the other consumer's first ones queue up behind them.
     if (C::kPingPong && threadIdx.x % 32 == 0) mbarrier_arrive(shared.turns[1 - consumer]);
+    if constexpr (C::kPingPong) skip_tile();
     BoxCorner at = work.corner(tile);
     at.row += 64 * first + warp % 4 * 16;
     epilogue.prepare(at);
@@ -205,7 +215,7 @@ __global__ void __launch_bounds__(C::kThreads, 1)
                   const __grid_constant__ typename C::Work work) {
   extern __shared__ __align__(1024) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared<C>*>(memory);
-  const Team team = work.schedule.team;
+  const Team team = work.team;
   const int warp = warp_index();
   const bool consumes = warp < 4 * C::kConsumers;
 
@@ -217,7 +227,7 @@ __global__ void __launch_bounds__(C::kThreads, 1)
     tma_prefetch_map(args.m < C::kBlockM && !args.transpose_a ? maps.a_rest : maps.a);
     tma_prefetch_map(maps.b);
   }
-  if (consumes && args.m % (team.stacked * C::kBlockM) != 0) {
+  if (consumes && work.ragged) {
     for (auto& stage : shared.tiles) stage.template clear_a<128 * C::kConsumers>();
     tma_fence();
   }

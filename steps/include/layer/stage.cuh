@@ -24,6 +24,22 @@ __device__ auto& flat(float (&acc)[kPieces][kFragments][4]) {
   return reinterpret_cast<float (&)[kPieces * kFragments][4]>(acc);
 }
 
+/// The order in which each operand is stored, as a type.
+template <bool kA, bool kB>
+struct Layout {
+  static constexpr bool kAKMajor = kA;  ///< Whether A's rows run along K.
+  static constexpr bool kBKMajor = kB;  ///< The same for B.
+};
+
+/// Calls `action` with the call's Layout, so that a loop in it need not test the layout.
+template <typename T, typename Action>
+__device__ void with_layout(const Matmul<T>& args, Action action) {
+  if (!args.transpose_a && !args.transpose_b) return action(Layout<true, false>{});
+  if (!args.transpose_a) return action(Layout<true, true>{});
+  if (!args.transpose_b) return action(Layout<false, false>{});
+  action(Layout<false, true>{});
+}
+
 /// A tile of A and one of B, 64 deep, for kBlockM x kBlockN elements of C.
 ///
 /// A panel holds 64 rows of A, or 64 columns of B, in the order in which they are stored. If that
@@ -35,33 +51,35 @@ struct LayerStage {
   Panel<T, kPanelCols> a[kBlockM / kPanelCols];  ///< A's tile.
   Panel<T, kPanelCols> b[kPanels];               ///< B's tile.
 
-  /// One thread starts the copies for the tile of C at `at`, from k0 on. If two blocks are
-  /// `stacked`, each sends every other box of B to both.
+  /// One thread starts the copies for the tile of C at `at`, from k0 on. If kStacked is 2, each of
+  /// the two blocks sends every other box of B to both.
+  ///
+  /// The layout and kStacked are constants, since a lone warp waits some 30 clocks at each branch.
+  /// A dozen branches would take longer than a small tile's products.
+  template <typename L, int kStacked>
   __device__ void start_loads(const MatmulMaps& maps, const Matmul<T>& args, BoxCorner at, int k0,
-                              int stacked, Mbarrier& full) {
-    const int cols = args.transpose_b ? kBlockN : kPanels * kPanelCols;
-    mbarrier_arrive_expect(full, (rows_of_a(args, at) + cols) * sizeof(a[0].values[0]));
-    boxes_of_a(maps, args, at, k0, [&](int, void* to, const CUtensorMap& map, BoxCorner box) {
+                              Mbarrier& full) {
+    const int cols = L::kBKMajor ? kBlockN : kPanels * kPanelCols;
+    mbarrier_arrive_expect(full, (rows_of_a<L>(args, at) + cols) * sizeof(a[0].values[0]));
+    boxes_of_a<L>(maps, args, at, k0, [&](void* to, const CUtensorMap& map, BoxCorner box) {
       tma_load_box(to, map, box, full);
     });
-    boxes_of_b(maps, args, at, k0, [&](int j, void* to, const CUtensorMap& map, BoxCorner box) {
-      if (stacked == 1 || j % 2 == blockIdx.x % 2) tma_load_box(to, map, box, full, stacked);
+    boxes_of_b<L, kStacked>(maps, args, at, k0, [&](void* to, auto& map, BoxCorner box) {
+      tma_load_box(to, map, box, full, kStacked);
     });
   }
 
   /// One thread asks L2 for the weights that start_loads will want. They are B, or A if kSwapped.
-  template <bool kSwapped>
+  template <typename L, bool kSwapped>
   __device__ void prefetch_weights(const MatmulMaps& maps, const Matmul<T>& args, BoxCorner at,
                                    int k0) {
-    const auto prefetch = [](int, void*, const CUtensorMap& map, BoxCorner box) {
-      tma_prefetch_box(map, box);
-    };
-    if constexpr (kSwapped) boxes_of_a(maps, args, at, k0, prefetch);
-    if constexpr (!kSwapped) boxes_of_b(maps, args, at, k0, prefetch);
+    const auto prefetch = [](void*, auto& map, BoxCorner box) { tma_prefetch_box(map, box); };
+    if constexpr (kSwapped) boxes_of_a<L>(maps, args, at, k0, prefetch);
+    if constexpr (!kSwapped) boxes_of_b<L, 1>(maps, args, at, k0, prefetch);
   }
 
   /// A warpgroup starts to multiply kPieces panels of A's tile, from `first` on, by B's tile.
-  template <bool kAKMajor, bool kBKMajor, int kPieces>
+  template <typename L, int kPieces>
   __device__ void start_multiply(float (&acc)[kPieces][kBlockN / 8][4], int first) const {
     wgmma_fence();
 #pragma unroll
@@ -69,9 +87,9 @@ struct LayerStage {
 #pragma unroll
       for (int i = 0; i < kPieces; ++i) {
         const int row = i * kPanelCols;
-        wgmma_add<T, kAKMajor, kBKMajor>(
-            acc[i], kAKMajor ? describe(a[first], row, k) : describe(a[first], row + k, 0),
-            kBKMajor ? describe(b[0], 0, k) : describe(b[0], k, 0));
+        wgmma_add<T, L::kAKMajor, L::kBKMajor>(
+            acc[i], L::kAKMajor ? describe(a[first], row, k) : describe(a[first], row + k, 0),
+            L::kBKMajor ? describe(b[0], 0, k) : describe(b[0], k, 0));
       }
     }
     wgmma_commit();
@@ -81,49 +99,51 @@ struct LayerStage {
   /// any box will be short, the block's first kThreads threads call this, and all synchronize.
   template <int kThreads>
   __device__ void clear_a() {
-    for (int i = threadIdx.x; i < sizeof(a) / 16; i += kThreads)
-      reinterpret_cast<uint4*>(a)[i] = {};
+    static_assert(sizeof(a) / 16 % kThreads == 0, "all threads take the same share");
+#pragma unroll
+    for (int i = 0; i < sizeof(a) / 16; i += kThreads) {
+      reinterpret_cast<uint4*>(a)[i + threadIdx.x] = {};
+    }
   }
 
  private:
   // TMA is slow to make up zeros, so a K-major A's last rows get a short box.
+  template <typename L>
   __device__ static int rows_of_a(const Matmul<T>& args, BoxCorner at) {
-    return args.transpose_a ? kBlockM : min(max(args.m - at.row, 0), kBlockM);
+    return L::kAKMajor ? min(max(args.m - at.row, 0), kBlockM) : kBlockM;
   }
 
-  // Calls action(number, place in this stage, map, corner) for each box of A's tile.
-  template <typename Action>
+  // Calls action(place in this stage, map, corner) for each box of A's tile.
+  template <typename L, typename Action>
   __device__ void boxes_of_a(const MatmulMaps& maps, const Matmul<T>& args, BoxCorner at, int k0,
                              Action action) {
     const int matrix = args.stride_a == 0 ? 0 : at.matrix;
-    const int rows = rows_of_a(args, at);
-    if (args.transpose_a) {
+    if constexpr (L::kAKMajor) {
+      const int rows = rows_of_a<L>(args, at);
+      if (rows > 0) action(a, rows == kBlockM ? maps.a : maps.a_rest, {matrix, at.row, k0});
+    } else {
 #pragma unroll
       for (int i = 0; i < kBlockM / kPanelCols; ++i) {
-        action(i, &a[i], maps.a, {matrix, k0, at.row + i * kPanelCols});
+        action(&a[i], maps.a, {matrix, k0, at.row + i * kPanelCols});
       }
-    } else if (rows > 0) {
-      action(0, a, rows == kBlockM ? maps.a : maps.a_rest, {matrix, at.row, k0});
     }
   }
 
-  // The same for B's tile. If the layer is gated, the right half of it is the up projection.
-  template <typename Action>
+  // The same for this block's share of B's tile. If the layer is gated, the right half of that tile
+  // is the up projection.
+  template <typename L, int kStacked, typename Action>
   __device__ void boxes_of_b(const MatmulMaps& maps, const Matmul<T>& args, BoxCorner at, int k0,
                              Action action) {
+    constexpr int kWidth = L::kBKMajor ? kBlockN / 2 : kPanelCols;  // of a box, in columns of B
     const int matrix = args.stride_b == 0 ? 0 : at.matrix;
-    const CUtensorMap& right = args.gated ? maps.up : maps.b;
-    const int middle = at.col + (args.gated ? 0 : kBlockN / 2);
-    if (args.transpose_b) {
-      action(0, b, maps.b, {matrix, at.col, k0});
-      action(1, reinterpret_cast<T*>(b) + kBlockN / 2 * kPanelCols, right, {matrix, middle, k0});
-      return;
-    }
 #pragma unroll
-    for (int j = 0; j < kPanels; ++j) {
-      const int col = j * kPanelCols;
-      if (col < kBlockN / 2) action(j, &b[j], maps.b, {matrix, k0, at.col + col});
-      if (col >= kBlockN / 2) action(j, &b[j], right, {matrix, k0, middle + col - kBlockN / 2});
+    for (int first = 0; first < kBlockN; first += kStacked * kWidth) {
+      const int offset = first + blockIdx.x % kStacked * kWidth;
+      if (offset >= kBlockN) break;
+      const bool up = args.gated && offset >= kBlockN / 2;
+      const int col = at.col + offset - (up ? kBlockN / 2 : 0);
+      action(reinterpret_cast<T*>(b) + offset * kPanelCols, up ? maps.up : maps.b,
+             L::kBKMajor ? BoxCorner{matrix, col, k0} : BoxCorner{matrix, k0, col});
     }
   }
 };
