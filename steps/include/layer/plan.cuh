@@ -56,36 +56,41 @@ double count_tiles(LayerTile tile, int stacked, const Matmul<T>& x) {
 template <typename T>
 double estimate_clocks(LayerTile tile, Team team, const Matmul<T>& x, int sm_count) {
   constexpr double kMultiplyAddsPerClock = 2048;  // in one SM's tensor cores
-  constexpr double kL2BytesPerClock = 91;         // to one SM, while the others are quiet
-  constexpr double kDramBytesPerClock = 16;       // one SM's share
-  constexpr double kClocksPerStage = 55;          // barriers and waits
-  constexpr double kClocksPerOutput = 0.06;       // to round and store it
-  constexpr double kClocksPerActivation = 0.115;
-  constexpr double kClocksPerTranspose = 0.1;
-  constexpr double kClocksToSplit = 3600;  // the cluster's barriers, and the partial sums
-  constexpr double kClocksToStack = 580;   // a cluster is slower to start
-  constexpr double kNotHidden = 0.2;       // of the shorter of two things that overlap
+  constexpr double kL2BytesPerClock = 72;         // to one SM
+  constexpr double kDramBytesPerClock = 15;       // one SM's share
+  constexpr double kCostOfB = 1.3;                // beside A: weights are seldom in L2 already
+  constexpr double kClocksPerStage = 54;          // barriers and waits
+  constexpr double kClocksPerPiece = 29;          // each piece of 64 rows reads B's tile again
+  constexpr double kClocksPerOutput = 0.082;      // to round and store it
+  constexpr double kClocksPerExtra = 0.1;         // for its activation, or to transpose it
+  constexpr double kClocksPerPartialSum = 0.24;   // to send it to another block, and add it there
+  constexpr double kClocksPerCluster = 500;       // it is slower to start than a lone block
+  constexpr double kNotHidden = 0.11;             // of the shorter of two things that overlap
 
   const double outputs = tile.block_m * tile.block_n;
+  const double rows = std::min(x.m, tile.block_m);
   const bool straddles = !x.transpose_b && tile.block_n % kPanelCols != 0;  // cache lines of B
   const double cols = tile.block_n + (straddles ? kPanelCols : 0);
-  const double load =
-      2 * kPanelCols * (std::min(x.m, tile.block_m) + cols / team.stacked) / kL2BytesPerClock;
+  const double load = 2 * kPanelCols * (rows + kCostOfB * cols / team.stacked) / kL2BytesPerClock;
   const double multiply = outputs * kPanelCols / kMultiplyAddsPerClock;
-  const double stage = std::max(multiply, load) + kNotHidden * load + kClocksPerStage;
+  const double stage = std::max(multiply, load) + kNotHidden * load + kClocksPerStage +
+                       kClocksPerPiece * tile.block_m / 64;
   const double mainloop = stage * ceil_div(ceil_div(x.k, kPanelCols), team.splits);
-  const bool activates = x.activation != Activation::kNone || x.gated;
-  const double epilogue = outputs * (kClocksPerOutput + (activates ? kClocksPerActivation : 0) +
-                                     tile.swapped * kClocksPerTranspose);
+  const int activation = x.activation == Activation::kGelu ? 2 : x.activation != Activation::kNone;
+  const double epilogue = outputs / (x.gated ? 2 : 1) *
+                          (kClocksPerOutput + (activation + tile.swapped) * kClocksPerExtra);
 
   const double rounds = std::ceil(count_tiles(tile, team.stacked, x) * team.blocks() / sm_count);
-  // In ping-pong only the last epilogue is in the open, but one consumer does it alone.
-  double work = tile.ping_pong != 0 ? rounds * std::max(mainloop, epilogue) + 2 * epilogue
-                                    : rounds * (mainloop + epilogue);
-  work += (team.splits > 1 ? kClocksToSplit : 0) + (team.stacked > 1 ? kClocksToStack : 0);
+  const double cooperative = rounds * (mainloop + epilogue);
+  // A consumer alone takes twice as long to finish a tile, but has only every other one.
+  const double ping_pong = rounds * std::max(mainloop, mainloop / 2 + epilogue) + 2 * epilogue;
+  const double work = tile.ping_pong != 0 ? ping_pong : cooperative;
+
   const double elements = 1.0 * x.k * (1.0 * x.m + (x.n << x.gated)) + 1.0 * x.m * x.n;
   const double memory = 2 * elements * x.batch / (kDramBytesPerClock * sm_count);
-  return std::max(work, memory) + kNotHidden * std::min(work, memory);
+  const double partial_sums = team.splits > 1 ? rows * tile.block_n * kClocksPerPartialSum : 0;
+  return std::max(work, memory) + kNotHidden * std::min(work, memory) + partial_sums +
+         (team.blocks() > 1 ? kClocksPerCluster : 0);
 }
 
 /// Tries every tile stacked, alone, and split. Keeps the lowest estimate.
