@@ -58,11 +58,11 @@ foreach(name IN ITEMS
   target_link_libraries(exercise_bench PRIVATE timed_${name}_gpu)
 endforeach()
 
-# The same for matmul: the other orders of step 24's blocks.
-add_executable(block_order_bench EXCLUDE_FROM_ALL)
-target_link_libraries(block_order_bench PRIVATE bench_main step_24_batches_gpu)
-foreach(name IN ITEMS 24_row_by_row 24_products_in_turn)
+# The same for matmul: the other orders of step 24's blocks, and step 26 without ping-pong.
+add_executable(layer_exercise_bench EXCLUDE_FROM_ALL)
+target_link_libraries(layer_exercise_bench PRIVATE bench_main step_24_batches_gpu step_26_ping_pong_gpu)
+foreach(name IN ITEMS 24_row_by_row 24_products_in_turn 26_cooperative)
   gemm_add_kernels(timed_${name} SOURCE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu" NAME exercise_${name}
                    OP matmul)
-  target_link_libraries(block_order_bench PRIVATE timed_${name}_gpu)
+  target_link_libraries(layer_exercise_bench PRIVATE timed_${name}_gpu)
 endforeach()

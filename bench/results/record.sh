@@ -62,4 +62,7 @@ record_exercises() {
   "${GEMM_BUILD:-build}/bin/$2" "${@:3}" --json="$folder/$1.json"
 }
 record_exercises exercises exercise_bench
-record_exercises block_order block_order_bench --suite=attention --steps=all --repeats=7
+record_exercises block_order layer_exercise_bench --suite=attention --repeats=7 \
+  --steps=24,exercise_24_row_by_row,exercise_24_products_in_turn
+record_exercises cooperative layer_exercise_bench --layout=nt --epilogue=bias+gelu_tanh \
+  --shape=8192x3072x768,4096x14336x4096 --steps=26,exercise_26_cooperative

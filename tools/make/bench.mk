@@ -10,7 +10,7 @@ bench_flags = $(problem_flags) $(call flag,STEPS,--steps) $(call flag,STEP,--ste
   $(call flag,SUITE,--suite) $(call flag,MODE,--mode) $(call flag,REPEATS,--repeats) \
   $(call flag,PEAK,--peak) $(call flag,JSON,--json)
 
-## make bench [SHAPE=MxNxK] [STEPS=03,04] [DTYPE=fp16] [SUITE=sizes|llama3|attention]
+## make bench [SHAPE=MxNxK] [STEPS=03,04] [DTYPE=fp16] [SUITE=sizes|llama3|near|attention]
 ##            [ALPHA=1] [BETA=0]
 ##            [LAYOUT=nt] [BATCH=64] [BATCHING=heads] [EPILOGUE=bias+gelu] [OUTPUT=fp32]
 ##            [MODE=sustained] [REPEATS=15] [PEAK=TFLOPS] [JSON=file] [LIMIT=3e9] [STEP=03] [OP=gemm]

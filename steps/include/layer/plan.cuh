@@ -114,7 +114,8 @@ LayerPlan choose_layer_plan(const Matmul<T>& args, int sm_count) {
     // Split only while all blocks run at once. Larger clusters can leave 1 SM in 4 unused.
     for (const int splits : {2, 3, 4, 6, 8}) {
       const int room = splits == 2 ? sm_count : sm_count * 3 / 4;
-      if (can_split(tile) && tiles * splits <= room) consider({1, splits});
+      const bool long_slices = x.k / splits >= 8 * kPanelCols;
+      if (can_split(tile) && tiles * splits <= room && long_slices) consider({1, splits});
     }
   }
   return best;
