@@ -48,4 +48,6 @@ auto matmul_with(Plan plan) -> void (*)() {
   return reinterpret_cast<void (*)()>(static_cast<Function>(gemm_steps::ping_pong::matmul));
 }
 
+int quotient(int x, int divisor) { return gemm_steps::Divisor(divisor).quotient(x); }
+
 }  // namespace tests::forced

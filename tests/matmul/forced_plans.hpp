@@ -21,4 +21,7 @@ std::vector<Plan> plans();
 // Sets the plan of the calls to come, and gives the address of `matmul`.
 auto matmul_with(Plan plan) -> void (*)();
 
+// x / divisor, as the step finds a tile's place.
+int quotient(int x, int divisor);
+
 }  // namespace tests::forced

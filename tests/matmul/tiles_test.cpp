@@ -5,6 +5,8 @@
 
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
+#include <climits>
+#include <random>
 
 #include "common/cases.hpp"
 #include "tests/matmul/forced_plans.hpp"
@@ -39,5 +41,23 @@ TEST_CASE("Step 26 is right with each tile and each kind of team", "[tiles]") {
     CAPTURE(launch.symbol);
     CHECK(launch.symbol.find(fmt::format("Li{}E", plan.tile)) != std::string::npos);
     CHECK(static_cast<int>(launch.cluster[0]) == plan.stacked * plan.splits);
+  }
+}
+
+TEST_CASE("Step 26's reciprocals give exact quotients, up to the largest int", "[tiles]") {
+  std::mt19937 random(26);
+  std::vector<int> divisors{INT_MAX};
+  for (int bits = 1; bits < 31; ++bits) {
+    const int power = 1 << bits;
+    divisors.insert(divisors.end(), {power - 1, power, power + 1});
+    for (int i = 0; i < 8; ++i) divisors.push_back(power + static_cast<int>(random() % power));
+  }
+  for (const int divisor : divisors) {
+    // A reciprocal that is too large shows first just below the last multiple.
+    const int last = INT_MAX / divisor * divisor;
+    for (const int x : {0, divisor - 1, divisor, last - 1, last, INT_MAX}) {
+      CAPTURE(x, divisor);
+      CHECK(tests::forced::quotient(x, divisor) == x / divisor);
+    }
   }
 }
