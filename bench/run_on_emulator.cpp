@@ -47,8 +47,10 @@ std::vector<std::string> recorded_cells(const Recording& recording, const std::s
 bool emulate(const Section& section, const Problem& problem, harness::EmulatorBackend& emulator,
              const Recording& recording) {
   harness::Workload workload(emulator, problem);
-  harness::Table table("<<>>>>>>", {to_string(problem), "check", "sectors", "bytes", "wavefronts",
-                                    "conflict", "GFLOPS*", "cuBLAS*"});
+  const std::string title = to_string(problem);
+  const bool above = title.size() > 30;  // in the corner, it would make the table too wide
+  harness::Table table("<<>>>>>>", {above ? "step" : title, "check", "sectors", "bytes",
+                                    "wavefronts", "conflict", "GFLOPS*", "cuBLAS*"});
   bool all_right = true;
   std::string notes;
   for (const auto& [step, skipped, caveat, uses_its_stream] : section.entries) {
@@ -76,7 +78,7 @@ bool emulate(const Section& section, const Problem& problem, harness::EmulatorBa
     }
     table.add(cells);
   }
-  fmt::print("\n{}{}", table.str(), notes);
+  fmt::print("\n{}{}{}", above ? title + "\n" : "", table.str(), notes);
   std::fflush(stdout);
   return all_right;
 }

@@ -57,7 +57,9 @@ std::string describe_run(const Request& request) {
   std::string problem = request.shapes.size() == 1
                             ? "M x N x K = " + to_string(request.shapes[0])
                             : fmt::format("{} shapes", request.shapes.size());
-  for (const auto& [name, value] : stated_fields(request)) problem += ", " + name + " " + value;
+  for (const auto& [name, value] : stated_fields(request)) {
+    problem += fmt::format(", {} {}", name, value);
+  }
   const std::string best =
       request.suite == nullptr
           ? ""

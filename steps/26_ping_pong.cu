@@ -183,7 +183,7 @@ __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMa
        tile += (C::kPingPong ? 2 : 1) * clusters) {
     if constexpr (C::kPingPong) mbarrier_wait(shared.turns[consumer], turn ^= 1);
     typename C::Epilogue::Accumulators acc = {};
-    wgmma_wait<0>(flat(acc));  // keeps the zeros out of the mainloops, where they would stall wgmma
+    pin_registers(flat(acc));  // keeps the zeros out of the mainloops, where they would stall wgmma
     int last = 0;
     with_layout(args, [&](auto layout) {
       last = mainloop<decltype(layout)>(acc, shared, state, first, stages, team);

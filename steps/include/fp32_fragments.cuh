@@ -18,8 +18,9 @@ __device__ void store_fp32_fragments(float (&acc)[kFragments][4], float beta, Ma
   // Calls action(sum, element of C) for each `unit` that this lane has inside C.
   const auto for_each = [&](auto unit, auto action) {
     using Unit = decltype(unit);
+    constexpr int kFloats = sizeof(Unit) / 4;
 #pragma unroll
-    for (int v = 0; v < 4 * kFragments; v += sizeof(Unit) / sizeof(float)) {
+    for (int v = 0; v < 4 * kFragments; v += kFloats) {
       const int row = v % 4 / 2 * 8;
       const int col = v / 4 * 8 + v % 2;
       if (!mine.contains(row, col)) continue;

@@ -4,6 +4,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <set>
 #include <string_view>
+#include <vector>
 
 #include "emulator/emulator.hpp"
 #include "steps.hpp"
@@ -13,12 +14,24 @@ namespace {
 struct Problem {
   std::size_t m, n, k;
   int sm_count;
+  steps::Epilogue epilogue = {};
 };
 
 // Between them they go round every pipeline, give a block several tiles, split K, and stack blocks.
 constexpr std::array kProblems{Problem{8, 264, 2048, 2}, Problem{392, 520, 328, 2},
                                Problem{8, 64, 2048, 132}, Problem{136, 256, 2048, 4},
                                Problem{256, 256, 1024, 4}};
+
+// From step 26 on, beta = 1 and an activation each have a way to C of their own.
+std::vector<Problem> problems_for(const std::string& step) {
+  std::vector<Problem> problems(kProblems.begin(), kProblems.end());
+  if (step < "26") return problems;
+  constexpr auto kRelu = gemm_steps::Activation::kRelu;
+  for (const steps::Epilogue epilogue : {steps::Epilogue{1}, {0, kRelu}, {1, kRelu}}) {
+    problems.push_back({128, 512, 64, 1, epilogue});
+  }
+  return problems;
+}
 
 bool orders_threads(std::string_view instruction) {
   constexpr std::array kStarts{"bar.",
@@ -45,7 +58,7 @@ bool orders_threads(std::string_view instruction) {
 std::string statement_of(const steps::Step& step, const emulator::PtxInstruction& instruction) {
   std::string statement;
   for (const auto& [file, line] : instruction.lines) {
-    if (file.find("include/ptx/") != std::string::npos) continue;
+    if (file.find("/ptx/") != std::string::npos) continue;
     statement += " " + file.substr(file.rfind('/') + 1) + ":" + std::to_string(line);
     if (instruction.text.find("mbarrier.arrive") != std::string::npos) break;
     if (step.has_layouts && file.ends_with(".cu")) break;
@@ -67,12 +80,13 @@ emulator::Result run(const steps::Step& step, const Problem& problem,
   options.sm_count = problem.sm_count;
   options.only_blocks = {0};
   options.mutate = mutate;
-  return step.run(problem.m, problem.n, problem.k, options);
+  return step.run(problem.m, problem.n, problem.k, options, problem.epilogue);
 }
 
-std::set<std::string> ordering_statements(const steps::Step& step) {
+std::set<std::string> ordering_statements(const steps::Step& step,
+                                          const std::vector<Problem>& problems) {
   std::set<std::string> statements;
-  for (const Problem& problem : kProblems) {
+  for (const Problem& problem : problems) {
     const emulator::Result whole = run(step, problem, [&](emulator::PtxInstruction& instruction) {
       if (orders_threads(instruction.text)) statements.insert(statement_of(step, instruction));
     });
@@ -82,13 +96,14 @@ std::set<std::string> ordering_statements(const steps::Step& step) {
   return statements;
 }
 
-bool is_missed(const steps::Step& step, const std::string& statement) {
+bool is_missed(const steps::Step& step, const std::vector<Problem>& problems,
+               const std::string& statement) {
   const auto remove = [&](emulator::PtxInstruction& instruction) {
     if (orders_threads(instruction.text) && statement_of(step, instruction) == statement) {
       instruction.text = left_out(instruction.text);
     }
   };
-  return std::ranges::any_of(kProblems, [&](const Problem& problem) {
+  return std::ranges::any_of(problems, [&](const Problem& problem) {
     const auto fault = run(step, problem, remove).fault;
     return fault && fault->message.find("does not model") == std::string::npos;
   });
@@ -100,11 +115,12 @@ TEST_CASE("leaving any one barrier, wait, fence or arrival out of a step is caug
   REQUIRE_FALSE(steps::all.empty());
   for (const auto& [name, step] : steps::all) {
     INFO(name);
-    const std::set<std::string> statements = ordering_statements(step);
+    const std::vector<Problem> problems = problems_for(name);
+    const std::set<std::string> statements = ordering_statements(step, problems);
     CHECK(statements.empty() == (name < "03"));
     for (const std::string& statement : statements) {
       INFO("without" << statement);
-      CHECK(is_missed(step, statement));
+      CHECK(is_missed(step, problems, statement));
     }
   }
 }

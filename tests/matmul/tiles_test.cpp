@@ -45,7 +45,7 @@ TEST_CASE("Step 26 is right with each tile and each kind of team", "[tiles]") {
 }
 
 TEST_CASE("Step 26's reciprocals give exact quotients, up to the largest int", "[tiles]") {
-  std::mt19937 random(26);
+  std::mt19937 random(26);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   std::vector<int> divisors{INT_MAX};
   for (int bits = 1; bits < 31; ++bits) {
     const int power = 1 << bits;

@@ -2,10 +2,10 @@
 
 # The options that describe a problem, and those that describe a measurement.
 layer_flags = $(call flag,LAYOUT,--layout) $(call flag,BATCH,--batch) \
-  $(call flag,BATCHING,--batching) $(call flag,EPILOGUE,--epilogue) $(call flag,OUTPUT,--output) \
-  $(call flag,FORMULA,--formula)
+  $(call flag,BATCHING,--batching) $(call flag,EPILOGUE,--epilogue) $(call flag,OUTPUT,--output)
 problem_flags = $(call flag,SHAPE,--shape) $(call flag,DTYPE,--dtype) $(call flag,ALPHA,--alpha) \
   $(call flag,BETA,--beta) $(call flag,BACKEND,--backend) $(call flag,LIMIT,--limit) $(layer_flags)
+formula_flag = $(call flag,FORMULA,--formula)
 bench_flags = $(problem_flags) $(call flag,STEPS,--steps) $(call flag,STEP,--steps) \
   $(call flag,SUITE,--suite) $(call flag,MODE,--mode) $(call flag,REPEATS,--repeats) \
   $(call flag,PEAK,--peak) $(call flag,JSON,--json)
@@ -25,4 +25,4 @@ try:
 	$(call require,FILE,mine.cu)
 	GEMM_OP=$(call arg,OP) tools/scripts/with_file.sh $(call arg,FILE) \
 	  'try_$(if $(call option,GOAL),goal_){backend}' \
-	  $(bench_flags) $(call flag,CASES,--cases) $(call flag,GOAL,--goal)
+	  $(bench_flags) $(formula_flag) $(call flag,CASES,--cases) $(call flag,GOAL,--goal)

@@ -11,7 +11,7 @@ subject = $(one_kernel) $(call arg,STEP) $(call arg,FILE)
 ##              [LAYOUT=nt] [BATCH=64] [BATCHING=heads] [EPILOGUE=bias+gelu] [OUTPUT=fp32]
 ##     Say what bounds a kernel, with no profiler. Without a GPU, list its resources and accesses.
 explain:
-	tools/scripts/explain.sh $(subject) $(problem_flags) $(call flag,PEAK,--peak)
+	tools/scripts/explain.sh $(subject) $(problem_flags) $(formula_flag) $(call flag,PEAK,--peak)
 
 ## make profile STEP=03, STEP=cublas or FILE=mine.cu [SHAPE=MxNxK] [DTYPE=fp16] [ALPHA=1] [BETA=0]
 ##              [FORMULA="max(x, 0)"]
@@ -19,4 +19,4 @@ explain:
 ##     Say what bounds a kernel, with Nsight Compute. Without a GPU, show the recorded profile.
 profile:
 	tools/scripts/profile.sh $(subject) $(call flag,SHAPE,--shape) $(call flag,DTYPE,--dtype) \
-	  $(call flag,ALPHA,--alpha) $(call flag,BETA,--beta) $(layer_flags)
+	  $(call flag,ALPHA,--alpha) $(call flag,BETA,--beta) $(layer_flags) $(formula_flag)

@@ -8,4 +8,4 @@ tune:
 	$(one_kernel)
 	$(python) -m tools.tune $(call flag,STEP,--step) $(call flag,FILE,--file) \
 	  $(call flag,VALUES,--values) $(call flag,SHAPE,--shape) $(call flag,DTYPE,--dtype) \
-	  $(call flag,CASES,--cases) $(call flag,OP,--op) $(layer_flags)
+	  $(call flag,CASES,--cases) $(call flag,OP,--op) $(layer_flags) $(formula_flag)

@@ -85,14 +85,19 @@ __device__ inline void wgmma_commit() {
   if constexpr (kTargetHasWgmma) asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
+/// No instructions: this stops the compiler from moving a read or a write of `sums` across it.
+template <int kFragments>
+__device__ void pin_registers(float (&sums)[kFragments][4]) {
+#pragma unroll
+  for (int j = 0; j < kFragments; ++j) asm volatile("" : GEMM_STEPS_FOUR(j)::"memory");
+}
+
 /// Waits until all but the newest `kPending` batches have read their tiles and written `sums`.
 template <int kPending, int kFragments>
 __device__ void wgmma_wait(float (&sums)[kFragments][4]) {
   if constexpr (kTargetHasWgmma) {
     asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
-    // No instructions: this stops the compiler from moving a read of the sums above the wait.
-#pragma unroll
-    for (int j = 0; j < kFragments; ++j) asm volatile("" : GEMM_STEPS_FOUR(j)::"memory");
+    pin_registers(sums);
   }
 }
 
