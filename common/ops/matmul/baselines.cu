@@ -4,6 +4,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "common/gpu/runtime.hpp"
@@ -28,6 +29,16 @@ std::optional<cublasLtEpilogue_t> fused_epilogue(const Args& x, bool bias) {
   }
   if (x.activation != Activation::kGeluTanh) return std::nullopt;
   return bias ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_GELU;
+}
+
+// Where rows do not start and end on 16-byte boundaries, cuBLASLt's fused kernels can round the
+// product to 16 bits before the epilogue, and so fail the check.
+bool has_aligned_rows(const Problem& problem) {
+  const Args x = settings_of(problem);
+  const int lengths = (x.transpose_a ? x.m : x.k) | (x.transpose_b ? x.k : x.n) | x.n;
+  const auto is_whole = [](int64_t elements) { return elements % 8 == 0; };
+  return is_whole(lengths) && std::ranges::all_of(problem.padding, is_whole) &&
+         std::ranges::all_of(problem.offset, is_whole);
 }
 
 gemm::Args cublas_args(const Call& call) {
@@ -111,7 +122,8 @@ std::vector<Baseline> baselines(const Problem& problem) {
 
   Baseline two_kernels{"cuBLAS", Part::kBaseline, sums_of(problem) * sizeof(float),
                        [problem] { return std::vector{unfused(problem)}; }};
-  if (!fused_epilogue(settings_of(problem), false) || suggestions().empty()) return {two_kernels};
+  const bool fuses = fused_epilogue(settings_of(problem), false) && has_aligned_rows(problem);
+  if (!fuses || suggestions().empty()) return {two_kernels};
   two_kernels.name = "cuBLAS_unfused";
   two_kernels.part = Part::kRival;
   // No plain call stands for a fused one, so the baseline is the fastest of the suggestions.
