@@ -42,6 +42,11 @@ def special_ms(*results: int) -> float:
     return math.prod(results) / per_ms
 
 
+def epilogue_ms(step: str, run: str, shape: str) -> float:
+    """How much longer a layer takes with that run's epilogue than with none."""
+    return ms(step, run, shape) - ms(step, "linear", shape)
+
+
 def lab_ratio(name: str, key: str, row: str, other_row: str = "", other_key: str = "") -> float:
     """One figure of a lab over another."""
     return lab(name, row, key) / lab(name, other_row or row, other_key or key)
