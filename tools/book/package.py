@@ -3,8 +3,8 @@
 from tools.project import ToolError, read
 from tools.results import DEFAULT_GPU, RECORDED
 
-# Which of a row's figures is torch's time. The package's comes first.
-_COLUMNS = {"eager": 1, "compiled": 3}
+# Which of a row's figures is the ratio. The quotient of the rounded times may differ from it.
+_COLUMNS = {"eager": 2, "compiled": 4}
 
 
 def torch_ratio(
@@ -15,5 +15,5 @@ def torch_ratio(
     for line in (text.partition("In a CUDA graph")[2] if graph else text).splitlines():
         figures = line.partition("  ")[2].split()
         if line.startswith(case) and _COLUMNS.get(against, len(figures)) < len(figures):
-            return float(figures[_COLUMNS[against]]) / float(figures[0])
+            return float(figures[_COLUMNS[against]])
     raise ToolError(f"the package's benchmark has no {case!r} against {against!r}")
