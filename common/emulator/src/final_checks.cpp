@@ -56,6 +56,9 @@ std::string describe_state(const Thread& thread) {
   for (const auto& [state, numbers] : groups) {
     report += text(std::exchange(separator, "; "), list_threads(numbers), " ", state);
   }
+  if (!std::ranges::all_of(stuck.block->threads, alive) && mbarrier_awaited_by(stuck) == nullptr) {
+    report += ". A GPU may go on from here, but CUDA does not promise it";
+  }
   stop_with(FaultKind::kDeadlock, stuck.stopped_at->place, report);
 }
 

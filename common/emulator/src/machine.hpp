@@ -221,7 +221,8 @@ inline Stamp Thread::stamp() const { return {agent, machine.now}; }
 // A stamp for new asynchronous work. `agent` is made on its first use.
 Stamp start_async(Agent& agent, const Thread& thread, const char* work);
 
-void require_proxy_fence(const Thread& starter, Place place, Stamp earlier, Place earlier_place);
+void require_proxy_fence(const Thread& starter, Place place, Stamp earlier, Place earlier_place,
+                         const char* what = "access");
 
 std::string name_of_block(const Index& index);
 std::string name_of_thread(unsigned number, const Index& block);

@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <sstream>
 
@@ -45,7 +46,11 @@ std::string output_of(std::vector<std::string> command) {
   return output;
 }
 
-bool is_in_cuda(const SourceLine& line) { return line.file.starts_with(EMULATOR_CUDA_INCLUDE); }
+// nvcc names the folder as bin/../include, and the preprocessor resolves that for some headers.
+bool is_in_cuda(const SourceLine& line) {
+  static const std::string kResolved = std::filesystem::weakly_canonical(EMULATOR_CUDA_INCLUDE);
+  return line.file.starts_with(EMULATOR_CUDA_INCLUDE) || line.file.starts_with(kResolved);
+}
 
 bool is_readers_code(const SourceLine& line) {
   const auto holds = [&](const char* part) { return line.file.find(part) != std::string::npos; };

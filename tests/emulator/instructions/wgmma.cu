@@ -118,5 +118,69 @@ FAMILY(wgmma_types, 128, kNoOperands) {
 #endif
 }
 
+// Seeded FP8 operands: the bits in `random` vary, and those in `set` are 1. The old sums likewise.
+struct Fp8Values {
+  const char* name;
+  uint32_t random;
+  uint32_t set;
+  uint32_t random_in_sums;
+  uint32_t set_in_sums;
+  int zeros = 0;  // of every 8 pairs of elements
+};
+
+[[maybe_unused]] __device__ const Fp8Values kFp8Values[] = {
+    {"any exponent", 0xfb, 0, 0x87ffffff, 0x40000000},
+    {"alike, from zero", 0x8f, 0x30, 0x80000000, 0},
+    {"positive, onto large sums", 0x0f, 0x30, 0x03ffffff, 0x44000000},
+    {"subnormal", 0x8f, 0, 0x87ffffff, 0x38000000},
+    {"zeros beside large values", 0xfb, 0, 0x87ffffff, 0x38000000, 6},
+    {"zeros, onto tiny sums", 0, 0, 0x81ffffff, 0},
+    {"NaN and infinity", 0xff, 0, 0xffffffff, 0, 3},
+};
+
+// The sums of FP8 products are cut short, in a way that PTX leaves open.
+FAMILY(wgmma_fp8_sums, 128, kNoOperands) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  __shared__ alignas(1024) uint16_t tiles[2 * kWords];
+  const auto* words = reinterpret_cast<const uint32_t*>(tiles);
+  const Layout& layout = kLayouts[0];
+#pragma unroll 1
+  for (const Fp8Values& values : kFp8Values) {
+    sheet.topic = values.name;
+    __syncthreads();
+#pragma unroll 1
+    for (int i = threadIdx.x; i < 2 * kWords; i += blockDim.x) {
+      const bool zero = static_cast<int>(seeded(i) >> 24 & 7) < values.zeros;
+      tiles[i] = zero ? 0 : (seeded(i) >> 8 & values.random * 0x101) | values.set * 0x101;
+    }
+    gemm_steps::tma_fence();
+    __syncthreads();
+#define WGMMA_FP8(types)                                                                    \
+  {                                                                                         \
+    Several<uint32_t, 64> bits;                                                             \
+    for (int i = 0; i < 64; ++i) {                                                          \
+      bits.at[i] =                                                                          \
+          (seeded(64 * threadIdx.x + i) * 17 & values.random_in_sums) | values.set_in_sums; \
+    }                                                                                       \
+    float sums[16][4];                                                                      \
+    memcpy(sums, &bits, sizeof(sums));                                                      \
+    asm volatile(                                                                           \
+        "wgmma.fence.sync.aligned;\n"                                                       \
+        "wgmma.mma_async.sync.aligned.m64n128k32.f32." types " " WIDE ", " SHARED_A         \
+        ", 1, 1, 1;\n"                                                                      \
+        "wgmma.commit_group.sync.aligned;\n"                                                \
+        "wgmma.wait_group.sync.aligned 0;"                                                  \
+        : GEMM_STEPS_SUMS_128                                                               \
+        : "l"(describe(words, layout)), "l"(describe(words + kFirstWordOfB, layout))        \
+        : "memory");                                                                        \
+    for (int i = 0; i < 64; ++i) bits.at[i] = with_one_nan(sums[i / 4][i % 4]);             \
+    answer(sheet, types, bits);                                                             \
+  }
+    WGMMA_FP8("e4m3.e4m3");
+    WGMMA_FP8("e5m2.e4m3");
+  }
+#endif
+}
+
 }  // namespace
 }  // namespace probes

@@ -191,6 +191,8 @@ struct Result {
   /// The first use of another stream than `Options::stream`, or the first call that synchronizes.
   /// Empty if there was none. The work still runs.
   std::string stream_misuse;
+  /// Why the last refused tensor map was refused. A launcher may well do without it.
+  std::string tensor_map_failure;
   /// Why the first refused launch was refused, even if the launcher never asked. Empty if none was.
   std::string launch_failure;
   std::map<std::string, std::vector<LineCounts>> lines_by_kernel;  ///< `lines`, for each name.

@@ -3,6 +3,7 @@
 #include "fragments.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "warp.hpp"
@@ -55,6 +56,43 @@ void multiply(const float* a, const float* b, unsigned rows, unsigned cols, unsi
       for (unsigned i = 0; i < 8; ++i)
         std::memcpy(&product[((row + i) * cols) + col], &sums[i], sizeof(Floats));
     }
+  }
+}
+
+constexpr unsigned kFp8Depth = 32;
+
+float unit_of(float value, float least) {
+  const auto unit = std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0x7F800000);
+  return value == 0 ? 0 : std::max(unit, least);
+}
+
+// Adds a row of A times 8 columns of B to `sums`, bit for bit as Hopper does. The 32 products and
+// the old sum are lined up by their exponents, and each is cut towards zero 13 bits below the
+// largest. A product is not normalized first. The total is cut to 13 fraction bits too.
+void add_cut_products(const float* a, const float* a_units, const float* b, const float* b_units,
+                      std::size_t cols, float* sums) {
+  constexpr float kSteps = 0x1p13F;
+  constexpr std::uint32_t kKept = 0xFFFFFC00;
+  std::array<float, kVectorFloats> largest{};
+  std::array<float, kVectorFloats> inverse{};
+  std::array<float, kVectorFloats> total{};
+  for (std::size_t k = 0; k < kFp8Depth; ++k) {
+    for (unsigned i = 0; i < kVectorFloats; ++i)
+      largest[i] = std::max(largest[i], a_units[k] * b_units[(k * cols) + i]);
+  }
+  for (unsigned i = 0; i < kVectorFloats; ++i) {
+    // Within these bounds, infinities and NaN pass through as they would in any sum.
+    largest[i] = std::clamp(std::max(largest[i], unit_of(sums[i], 0)), 0x1p-126F, 0x1p127F);
+    inverse[i] = 1 / largest[i];
+    total[i] = std::trunc(sums[i] * inverse[i] * kSteps) + 0.0F;  // the result is never -0
+  }
+  for (std::size_t k = 0; k < kFp8Depth; ++k) {
+    for (unsigned i = 0; i < kVectorFloats; ++i)
+      total[i] += std::trunc(a[k] * kSteps * b[(k * cols) + i] * inverse[i]);
+  }
+  for (unsigned i = 0; i < kVectorFloats; ++i) {
+    const auto bits = std::bit_cast<std::uint32_t>(total[i] / kSteps * largest[i]);
+    sums[i] = std::bit_cast<float>(bits & kKept);
   }
 }
 
@@ -121,6 +159,34 @@ void multiply_add(Warp& warp, const float* a, const float* b, unsigned depth, co
           std::bit_cast<std::uint32_t>(std::bit_cast<float>(sums[lane]) + product[places[lane]]);
     }
     warp.rows[d[r].low] = sums;
+  }
+}
+
+void find_units(Type type, std::span<const float> values, float* units) {
+  const auto least = static_cast<float>(to_double(type, Bits{1} << type.fraction_bits));
+  for (const float value : values) *units++ = unit_of(value, least);
+}
+
+void multiply_add_fp8(Warp& warp, Type a_type, const float* a, const float* b, const float* b_units,
+                      const Fragment& of_d, const Operand* d, bool accumulates) {
+  static std::array<float, kMaxFragmentElements> sums;
+  const std::uint16_t* place = of_d.places;
+  for (unsigned r = 0; r < of_d.registers(); ++r) {
+    for (const std::uint32_t word : warp.rows[accumulates ? d[r].low : kZeroRow])
+      sums[*place++] = std::bit_cast<float>(word);
+  }
+  for (std::size_t row = 0; row < of_d.rows; ++row, a += kFp8Depth) {
+    std::array<float, kFp8Depth> a_units{};
+    find_units(a_type, {a, kFp8Depth}, a_units.data());
+    for (unsigned col = 0; col < of_d.cols; col += kVectorFloats) {
+      add_cut_products(a, a_units.data(), b + col, b_units + col, of_d.cols,
+                       &sums[(row * of_d.cols) + col]);
+    }
+  }
+  place = of_d.places;
+  for (unsigned r = 0; r < of_d.registers(); ++r) {
+    for (std::uint32_t& word : warp.rows[d[r].low])
+      word = std::bit_cast<std::uint32_t>(sums[*place++]);
   }
 }
 

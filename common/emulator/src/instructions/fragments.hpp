@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "decoder.hpp"
@@ -42,6 +43,14 @@ void read_factors(const Warp& warp, const Fragment& fragment, const Operand* reg
 // stands for zeros.
 void multiply_add(Warp& warp, const float* a, const float* b, unsigned depth, const Fragment& of_d,
                   const Operand* d, const Fragment& of_c, const Operand* c);
+
+// The same for a wgmma of FP8 factors, 32 deep, whose FP32 sums Hopper cuts short. `b_units` is
+// what find_units makes of `b`.
+void multiply_add_fp8(Warp& warp, Type a_type, const float* a, const float* b, const float* b_units,
+                      const Fragment& of_d, const Operand* d, bool accumulates);
+
+// The power of two that each value's exponent field stands for, or 0 for a zero.
+void find_units(Type type, std::span<const float> values, float* units);
 
 // For "d, a, b, c", all in registers.
 Run multiply_fragments(Decoder& decoder, Shape shape, Type d, Type a, Type b, Type c);

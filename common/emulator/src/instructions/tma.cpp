@@ -137,7 +137,8 @@ void load_box(const Box& box, std::uint32_t shared, Bits barrier_address, bool c
   Mbarrier& barrier = find_mbarrier(box.thread, barrier_address, box.place);
   if (box.needs_proxy_fence &&
       machine.agents[barrier.initialized.agent].thread->mbarrier_fence < barrier.initialized.time) {
-    require_proxy_fence(box.thread, box.place, barrier.initialized, barrier.initialized_at);
+    require_proxy_fence(box.thread, box.place, barrier.initialized, barrier.initialized_at,
+                        "mbarrier.init");
   }
   barrier.latest_copy = start_async(barrier.latest_copy.agent, box.thread, "TMA load");
   barrier.copied_at = box.place;

@@ -116,6 +116,7 @@ struct Wgmma {
   void start(Warp* group, Warpgroup& warpgroup, const Warp& last, const Op& op) const {
     static std::array<float, kMaxFragmentElements> left;
     static std::array<float, kMaxFragmentElements> right;
+    static std::array<float, kMaxFragmentElements> right_units;
     for (const Warp& warp : std::span(group, kGroupWarps)) require_same_descriptors(last, warp);
     const Stamp stamp = start_async(warpgroup.wgmmas, *group->threads, "wgmma");
     group->block->shared.keep_reads();
@@ -126,13 +127,21 @@ struct Wgmma {
     reader.read(last.get(op.operands[b_at()], 0), b_type, b_is_k_major, shape.n, shape.k,
                 right.data(), 1, shape.n);
     if (negates) std::transform(right.begin(), right.end(), right.begin(), std::negate{});
+    const bool cuts_sums = b_type.bits == 8 && sums.type == kF32;
+    if (cuts_sums)
+      find_units(b_type, std::span(right).first(std::size_t{shape.k} * shape.n),
+                 right_units.data());
     for (std::size_t i = 0; i < kGroupWarps; ++i) {
       Warp& warp = group[i];
       const Operand* own = warp.threads->stopped_at->operands.data();
       float* rows = &left[i * kWarpRows * shape.k];
       if (a_in_registers) read_factors(warp, a, &own[a_at()], rows);
-      multiply_add(warp, rows, right.data(), shape.k, sums, own, sums,
-                   warp.test(own[b_at() + 1], 0) ? own : nullptr);
+      const bool adds = warp.test(own[b_at() + 1], 0);
+      if (cuts_sums) {
+        multiply_add_fp8(warp, a.type, rows, right.data(), right_units.data(), sums, own, adds);
+      } else {
+        multiply_add(warp, rows, right.data(), shape.k, sums, own, sums, adds ? own : nullptr);
+      }
       warp.busy.resize(machine.kernel->rows);
       for (unsigned r = 0; r < sums.registers(); ++r)
         warp.busy[own[r].low] = {stamp.time, op.place};

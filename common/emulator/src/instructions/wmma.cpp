@@ -105,8 +105,10 @@ Run decode_fragment_move(Decoder& d) {
     const std::uint32_t start =
         std::min(32U, (row_major ? fragment.cols : fragment.rows) * type.bytes());
     require_alignment(*warp.threads, where, {corner, start, store, op.place}, start);
-    require_alignment(*warp.threads, where, {corner + (stride * type.bytes()), 16, store, op.place},
-                      std::min(start, 16U));
+    if (const std::uint32_t unit = std::min(start, 16U); stride * type.bytes() % unit != 0) {
+      fail(FaultKind::kMisaligned, op.place, name_of(*warp.threads), " gives WMMA a stride of ",
+           stride, " elements, which is not a multiple of ", unit, " bytes");
+    }
 
     Tile tile(fragment, row_major, along);
     const auto exchange = [&] {

@@ -6,6 +6,7 @@
 
 #include "../instructions/tensor_map.hpp"
 #include "../kernel.hpp"
+#include "../machine.hpp"
 #include "internal.hpp"
 
 namespace emulator {
@@ -25,10 +26,14 @@ extern "C" CUresult emulated_cuTensorMapEncodeTiled(
   const auto from_1_to = [](cuuint64_t value, cuuint64_t most) {
     return value >= 1 && value <= most;
   };
-  if (!from_1_to(rank, TensorMap::kMaxRank) || address_of(data) % 16 != 0 ||
-      type >= kTypes.size() || interleave != CU_TENSOR_MAP_INTERLEAVE_NONE ||
-      swizzle > CU_TENSOR_MAP_SWIZZLE_128B) {
+  const auto refuse = [](const auto&... why) {
+    machine.result.tensor_map_failure = text("cuTensorMapEncodeTiled refused ", why...);
     return CUDA_ERROR_INVALID_VALUE;
+  };
+  if (address_of(data) % 16 != 0) return refuse("an address that is not aligned to 16 bytes");
+  if (!from_1_to(rank, TensorMap::kMaxRank) || type >= kTypes.size() ||
+      interleave != CU_TENSOR_MAP_INTERLEAVE_NONE || swizzle > CU_TENSOR_MAP_SWIZZLE_128B) {
+    return refuse("the rank, the type, the interleaving or the swizzle");
   }
   TensorMap encoded{TensorMap::kEncoded,
                     ~std::uint64_t{0},
@@ -41,10 +46,11 @@ extern "C" CUresult emulated_cuTensorMapEncodeTiled(
                     fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
                     kTypes.at(type)};
   for (unsigned axis = 0; axis < rank; ++axis) {
-    if (!from_1_to(size[axis], cuuint64_t{1} << 32) || !from_1_to(box[axis], 256) ||
-        element_strides[axis] != 1 ||
-        (axis > 0 && (strides[axis - 1] % 16 != 0 || strides[axis - 1] >= cuuint64_t{1} << 40))) {
-      return CUDA_ERROR_INVALID_VALUE;
+    if (!from_1_to(size[axis], cuuint64_t{1} << 32)) return refuse("a size of ", size[axis]);
+    if (!from_1_to(box[axis], 256)) return refuse("a box side of ", box[axis], ", not 1 to 256");
+    if (element_strides[axis] != 1) return refuse("an element stride, which is not modelled");
+    if (axis > 0 && (strides[axis - 1] % 16 != 0 || strides[axis - 1] >= cuuint64_t{1} << 40)) {
+      return refuse("a stride of ", strides[axis - 1], " bytes, not a multiple of 16 under 2^40");
     }
     encoded.size[axis] = static_cast<std::int64_t>(size[axis]);
     encoded.box[axis] = static_cast<std::uint16_t>(box[axis]);
@@ -53,7 +59,8 @@ extern "C" CUresult emulated_cuTensorMapEncodeTiled(
   const unsigned row_bytes = box[0] * encoded.type.bytes();
   if (row_bytes % 16 != 0 ||
       (swizzle != CU_TENSOR_MAP_SWIZZLE_NONE && row_bytes != encoded.swizzle_span)) {
-    return CUDA_ERROR_INVALID_VALUE;
+    return refuse("a box with rows of ", row_bytes,
+                  " bytes: they must be a multiple of 16, and as long as any swizzle");
   }
   std::memcpy(map, &encoded, sizeof(encoded));
   return CUDA_SUCCESS;
