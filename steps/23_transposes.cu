@@ -108,6 +108,7 @@ __device__ void multiply(typename C::Accumulators& acc, void* memory, Matrix<con
     if (burst + 1 == bursts) cp_async_commit();  // one group for each stage
   };
 
+  constexpr int kBursts = C::bursts(kTransposeA, kTransposeB);
   typename C::Fragments frags = {};  // the products run one step behind the reads
 #pragma unroll
   for (int stage = 0; stage < C::kStages - 1; ++stage) start_loads(tiles[stage], 0, 1);
@@ -126,7 +127,7 @@ __device__ void multiply(typename C::Accumulators& acc, void* memory, Matrix<con
       for (int j = 0; j < C::kWarpN / 16; ++j) {
         B::template load<false>(next.b[j], tiles[current].b, C::warp_col() + 16 * j, k);
       }
-      if (step < C::kBursts) start_loads(tiles[previous], step, C::kBursts);
+      if (step < kBursts) start_loads(tiles[previous], step, kBursts);
       multiply_fragments<C>(acc, frags);
       frags = next;
     }

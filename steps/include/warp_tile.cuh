@@ -69,6 +69,15 @@ struct WarpConfig {
   static constexpr int kSteps = kBlockK / (16 * kSlices);  // of 16 along K, for a warp in a stage
   /// @endcond
 
+  /// The bursts in a layout. A burst takes as long as it has lines of cache to fetch, whole or
+  /// not, so a stage with more than 256 of them gets more bursts than the list gives it.
+  __host__ __device__ static constexpr int bursts(bool transpose_a, bool transpose_b) {
+    const auto lines = [](int rows, int cols) { return rows * ((cols + 63) / 64); };
+    const int of_a = transpose_a ? lines(kBlockK, kBlockM) : lines(kBlockM, kBlockK);
+    const int of_b = transpose_b ? lines(kBlockN, kBlockK) : lines(kBlockK, kBlockN);
+    return kBursts + (of_a + of_b > 256 * kBursts && kBursts < kSteps);
+  }
+
   static_assert(kThreads <= 1024, "a block has at most 1024 threads");
   static_assert(kBlockM % kWarpM == 0 && kBlockN % kWarpN == 0,
                 "warp tiles must fill the block's tile");
