@@ -1,4 +1,7 @@
-file(GLOB recorded CONFIGURE_DEPENDS results/h200/ladder.json results/h200/matmul.json)
+# Each operation's run at its default shape.
+set(runs ladder matmul fp8 int4_linear one_head)
+list(TRANSFORM runs REPLACE ".+" "results/h200/\\0.json")
+file(GLOB recorded CONFIGURE_DEPENDS ${runs})
 set(script "${PROJECT_SOURCE_DIR}/cmake/WriteRecorded.cmake")
 add_custom_command(
   OUTPUT recorded.cpp

@@ -16,9 +16,6 @@ namespace {
 using harness::DType;
 using harness::Step;
 
-constexpr harness::Shape kGpuShape{4096, 4096, 4096};
-constexpr harness::Shape kEmulatorShape{256, 256, 256};
-
 bool any_has(const std::vector<const Step*>& steps, harness::Target target, DType dtype) {
   return std::ranges::any_of(steps, [&](const Step* step) { return step->has(target, dtype); });
 }
@@ -53,6 +50,17 @@ harness::Problem problem_at(const Request& request, harness::Shape shape) {
     for (const auto& [name, value] : request.suite->fields.at(index)) wanted.fields[name] = value;
   }
   return wanted;
+}
+
+void require_limits(const Request& request, DType dtype) {
+  for (const harness::Shape shape : request.shapes) {
+    harness::Problem wanted = problem_at(request, shape);
+    wanted.dtype = dtype;
+    const std::string nearest = to_string(within_limits(wanted));
+    if (nearest == to_string(wanted)) continue;
+    throw harness::UsageError(fmt::format("{} cannot take {}: {}. It can take {}", wanted.op,
+                                          to_string(wanted), wanted.operation().limits, nearest));
+  }
 }
 
 // Why a step cannot take all the problems of a request, or nothing.
@@ -102,15 +110,18 @@ bool Plan::runs() const { return std::ranges::any_of(sections, &Section::runs); 
 
 Plan make_plan(Request request, harness::Backend& backend) {
   const harness::Target target = backend.target();
+  const harness::Operation& operation = request.problem.operation();
   const bool named = !request.steps.empty();
   if (request.shapes.empty()) {
-    request.shapes = {target == harness::Target::kGpu ? kGpuShape : kEmulatorShape};
+    request.shapes = {target == harness::Target::kGpu ? operation.gpu_shape
+                                                      : operation.emulator_shape};
   }
   const std::vector<const Step*> steps = named ? request.steps : default_steps(request);
-  if (request.dtypes.empty())
-    request.dtypes = default_dtypes(request.problem.operation(), steps, backend);
-  for (const DType dtype : request.dtypes)
-    std::ignore = request.problem.operation().signature(dtype);
+  if (request.dtypes.empty()) request.dtypes = default_dtypes(operation, steps, backend);
+  for (const DType dtype : request.dtypes) {
+    std::ignore = operation.signature(dtype);
+    require_limits(request, dtype);
+  }
   if (!request.peaks.empty() && request.peaks.size() != request.dtypes.size()) {
     throw harness::UsageError(
         fmt::format("give one peak for each type in the run, which has {}", request.dtypes.size()));

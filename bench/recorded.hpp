@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// The speeds in bench/results/h200/ladder.json and matmul.json. The build turns them into C++.
+/// Each step's speed at its operation's default shape. The build reads it from bench/results/h200/.
 #pragma once
 
 #include <map>
@@ -17,7 +17,6 @@ struct RecordedSpeed {
 /// A recorded run of `make bench`.
 struct Recording {
   std::string gpu;                              ///< its name
-  std::string shape;                            ///< as MxNxK
   std::map<std::string, RecordedSpeed> speeds;  ///< by step and type, as "01_naive/FP32"
 };
 

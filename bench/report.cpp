@@ -194,7 +194,8 @@ std::string grid_report(const harness::Suite& suite, const std::vector<Group>& g
   return for_each_step(groups, ceilings, [&](const std::string& name) {
     std::string text;
     for (const Against against : {kDefault, kBest}) {
-      if (against.ratio == kBest.ratio && groups.front().find(Part::kTuned) == nullptr) continue;
+      const auto is_tuned = [](const Group& group) { return group.find(Part::kTuned) != nullptr; };
+      if (against.ratio == kBest.ratio && std::ranges::none_of(groups, is_tuned)) continue;
       std::vector<std::string> titles = suite.titles;
       titles.front() = against.title;
       Table table(std::string(titles.size(), '<'), titles);

@@ -33,7 +33,7 @@ std::string suite_names(const harness::Operation& operation) {
 
 void declare_flags(CLI::App& app, Program program, Request& request, Texts& texts) {
   app.add_option("--shape", texts.shapes, "MxNxK, or one number for a cube; commas make a list");
-  app.add_option("--dtype", texts.dtypes, "fp32, fp16 or bf16; commas make a list");
+  app.add_option("--dtype", texts.dtypes, "fp32, fp16, bf16 or fp8; commas make a list");
   for (const harness::Field& field : request.problem.operation().fields) {
     app.add_option("--" + field.name, texts.fields[field.name] = field.show(field.usual),
                    fmt::format("{} (default {})", field.meaning, field.show(field.usual)));
@@ -147,6 +147,16 @@ void read_fields(const Texts& texts, Request& request) {
   }
 }
 
+// A program has only the steps of one operation.
+const harness::Step* step_of_operation(const std::string& text) try {
+  return &harness::find_step(text);
+} catch (const UsageError&) {
+  throw UsageError(
+      fmt::format("unknown step {} for the operation {}: a run has the steps of one operation, and "
+                  "steps/CMakeLists.txt lists them",
+                  harness::in_quotes(text), harness::sole_operation().name));
+}
+
 void read_texts(const Texts& texts, Request& request) {
   request.suite = parse_suite(texts.suite, request.problem.operation());
   if (request.suite != nullptr) request.shapes = request.suite->shapes;
@@ -154,8 +164,7 @@ void read_texts(const Texts& texts, Request& request) {
     if (!request.shapes.empty()) throw UsageError("give a shape or a suite, not both");
     request.shapes = parse_shapes(texts.shapes);
   }
-  request.steps = parse_each(harness::split_list(texts.steps),
-                             [](const std::string& text) { return &harness::find_step(text); });
+  request.steps = parse_each(harness::split_list(texts.steps), step_of_operation);
   std::ranges::sort(request.steps, {}, &harness::Step::name);
   if (!texts.goal.empty()) request.goal = &harness::find_step(texts.goal);
   request.dtypes = parse_each(harness::split_list(texts.dtypes), harness::parse_dtype);
@@ -180,8 +189,8 @@ void initialize_google_benchmark(const char* program, const std::vector<std::str
   benchmark::Initialize(&argc, argv.data(),
                         [] { throw UsageError("one of the --benchmark_ flags has a bad value"); });
   if (argc > 1) {
-    throw UsageError(
-        fmt::format("unknown flag {}: --help lists them", harness::in_quotes(argv[1])));
+    throw UsageError(fmt::format("unknown flag {} for the operation {}: --help lists its flags",
+                                 harness::in_quotes(argv[1]), harness::sole_operation().name));
   }
 }
 

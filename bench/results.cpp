@@ -61,7 +61,11 @@ void Results::add(const Group& group, const Ceilings& ceilings) {
         {"gain", figures.gain},
     };
     run.counters.insert(counters.begin(), counters.end());
-    for (const std::string& name : problem.options()) run.counters[name] = problem.field(name);
+    for (const harness::Field& field : problem.operation().fields) {
+      const float value = problem.field(field.name);
+      if (value != field.usual && (field.counts || !field.choices.empty()))
+        run.counters[field.name] = value;
+    }
     if (figures.ratio_to_best != 0) run.counters["ratio_to_best"] = figures.ratio_to_best;
     run.report_label = to_string(row.peak);
   }

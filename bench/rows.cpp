@@ -10,6 +10,7 @@ namespace {
 
 double override_of(const Ceilings& ceilings, harness::Peak peak) {
   if (peak.unit == harness::Unit::kTf32) return ceilings.tensor_override / 2 / peak.products;
+  if (peak.unit == harness::Unit::kFp8) return ceilings.tensor_override * 2 / peak.products;
   const bool fma = peak.unit == harness::Unit::kFma;
   return (fma ? ceilings.fma_override : ceilings.tensor_override) / peak.products;
 }

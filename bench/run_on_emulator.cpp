@@ -137,7 +137,7 @@ int run_on_emulator(const Plan& plan, harness::EmulatorBackend& emulator) {
               : fmt::format(
                     "Not measured here: the speed and the ratio to cuBLAS were recorded on another "
                     "machine, an {}, at {}.",
-                    recording.gpu, recording.shape)));
+                    recording.gpu, to_string(plan.request.problem.operation().gpu_shape))));
   if (!all_right) return harness::kFailure;
   return plan.runs() ? harness::kSuccess : harness::kCannotRun;
 }

@@ -24,8 +24,9 @@ using harness::Timer;
 Ceilings ceilings_for(const Plan& plan) {
   Ceilings ceilings{harness::query_device()};
   for (size_t i = 0; i < plan.request.peaks.size(); ++i) {
-    const bool fp32 = plan.sections[i].dtype == harness::DType::kFp32;
-    (fp32 ? ceilings.fma_override : ceilings.tensor_override) = plan.request.peaks[i];
+    const harness::DType dtype = plan.sections[i].dtype;
+    const double peak = plan.request.peaks[i] / (dtype == harness::DType::kFp8 ? 2 : 1);
+    (dtype == harness::DType::kFp32 ? ceilings.fma_override : ceilings.tensor_override) = peak;
   }
   return ceilings;
 }
@@ -43,25 +44,31 @@ std::string method_of(const Request& request) {
       count, samples);
 }
 
-// The fields that hold for the whole run, as they are typed. An optional one may go without saying.
+// The fields that hold for the whole run, as they are typed. An optional one, and a count of 1, may
+// go without saying.
 std::vector<std::pair<std::string, std::string>> stated_fields(const Request& request) {
   std::vector<std::pair<std::string, std::string>> stated;
   for (const harness::Field& field : request.problem.operation().fields) {
     const float value = request.problem.field(field.name);
-    if (!field.optional || value != field.usual) stated.emplace_back(field.name, field.show(value));
+    if ((field.optional || field.counts) && value == field.usual) continue;
+    stated.emplace_back(field.name, field.show(value));
   }
   return stated;
 }
 
-std::string describe_run(const Request& request) {
+std::string describe_run(const Plan& plan) {
+  const Request& request = plan.request;
   std::string problem = request.shapes.size() == 1
                             ? "M x N x K = " + to_string(request.shapes[0])
                             : fmt::format("{} shapes", request.shapes.size());
   for (const auto& [name, value] : stated_fields(request)) {
     problem += fmt::format(", {} {}", name, value);
   }
+  const harness::Problem first = plan.problem(plan.sections.front(), request.shapes.front());
+  const auto tuned = std::ranges::count(first.operation().baselines(first), harness::Part::kTuned,
+                                        &harness::Baseline::part);
   const std::string best =
-      request.suite == nullptr
+      request.suite == nullptr || tuned == 0
           ? ""
           : "Best      the faster of cuBLAS and the fastest of cuBLASLt's suggestions\n";
   return "Problem   " + problem + "\n" +
@@ -115,7 +122,7 @@ int run_on_gpu(const Plan& plan, harness::Backend& gpu) {
   const harness::Platform platform = harness::query_platform();
   record_machine(ceilings.device, platform);
   record_run(request);
-  fmt::print(screen, "{}{}", describe_machine(ceilings.device, platform), describe_run(request));
+  fmt::print(screen, "{}{}", describe_machine(ceilings.device, platform), describe_run(plan));
   for (const Section& section : plan.sections) {
     std::fflush(screen);
     std::vector<Group> groups;
@@ -152,7 +159,8 @@ int launch_once(const Plan& plan, harness::Backend& gpu) {
   const harness::Outcome outcome = gpu.run(launcher, operands);
   if (!outcome.problem.empty()) throw std::runtime_error(outcome.problem);
   harness::check(cudaProfilerStop(), "stopping the profiler");
-  fmt::print("Launched {} once: {}\n", step != nullptr ? step->name : "cuBLAS", to_string(problem));
+  fmt::print("Launched {} once: {}; {:.0f} FLOP\n", step != nullptr ? step->name : "cuBLAS",
+             to_string(problem), flops_of(problem));
   return harness::kSuccess;
 }
 

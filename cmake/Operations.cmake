@@ -1,14 +1,15 @@
 #[[ Registers the current folder as an operation, and defines <name>_operation for programs to link.
 
-gemm_add_operation(<name> [BASE <operation>] SOURCES <file>... [CUDA_SOURCES <file>...]
+gemm_add_operation(<name> [BASE|USES gemm] SOURCES <file>... [CUDA_SOURCES <file>...]
                    [CUDA_LIBRARIES <target>...])
 
 The sources implement harness::Operation. The folder's signature.cmake declares the function that a
 step of this operation defines. What needs CUDA is left out of a build without it. A BASE is the
-operation to which this one adds optional fields. Its code and its steps are linked too.
+operation to which this one adds optional fields. Its code and its steps are linked too. Of one
+that it USES only the code is, such as its calls of cuBLAS and its suites.
 #]]
 function(gemm_add_operation name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "BASE" "SOURCES;CUDA_SOURCES;CUDA_LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "BASE;USES" "SOURCES;CUDA_SOURCES;CUDA_LIBRARIES")
   set_property(GLOBAL APPEND PROPERTY GEMM_OPERATIONS ${name})
   set_property(GLOBAL PROPERTY GEMM_OPERATION_${name} "${CMAKE_CURRENT_SOURCE_DIR}")
   add_library(${name}_objects OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
@@ -23,8 +24,10 @@ function(gemm_add_operation name)
   add_library(${name}_operation INTERFACE)
   target_sources(${name}_operation INTERFACE $<TARGET_OBJECTS:${name}_objects>)
   target_link_libraries(${name}_operation INTERFACE ${name}_objects)
+  foreach(other IN ITEMS ${arg_BASE} ${arg_USES})
+    target_link_libraries(${name}_operation INTERFACE ${other}_operation)
+  endforeach()
   if(arg_BASE)
-    target_link_libraries(${name}_operation INTERFACE ${arg_BASE}_operation)
     set_property(GLOBAL PROPERTY GEMM_BASE_OF_${name} ${arg_BASE})
   endif()
 endfunction()

@@ -1,13 +1,13 @@
 #[[ Registers steps/<NN_name>.cu, and defines its library, gemm_steps::<name>.
 
 add_step(<NN_name> [PARENT <NN>] [OP <operation>] [FIELDS <field>...]
-         TYPES <fp32|fp16|bf16>... NEEDS <capability> PEAK <unit> IDEA <text>)
+         TYPES <fp32|fp16|bf16|fp8>... NEEDS <capability> PEAK <unit> IDEA <text>)
 
 PARENT is the step to which it adds its IDEA. OP is a folder of common/ops/; the default is gemm.
 FIELDS are those of the operation's optional fields that the step takes, such as layout.
 NEEDS is the least compute capability, such as 8.0; with an "a", as in 9.0a, it is the only one.
-BF16 needs 8.0 in any case. PEAK is the unit that does the arithmetic: fma, tensor or tf32. An FP32
-step that computes several products for each useful one says how many, as in tensor/6.
+BF16 needs 8.0 in any case. PEAK is the unit that does the arithmetic: fma, tensor, tf32 or fp8. An
+FP32 step that computes several products for each useful one says how many, as in tensor/6.
 #]]
 function(add_step step)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "PARENT;OP;NEEDS;PEAK;IDEA" "TYPES;FIELDS")

@@ -12,15 +12,14 @@ foreach(file IN LISTS INPUT)
     string(JSON row GET "${json}" benchmarks ${index})
     string(JSON name GET "${row}" name)
     string(JSON gflops ERROR_VARIABLE skipped GET "${row}" gflops)
-    if(NOT skipped AND name MATCHES "^([^/]+/[^/]+)/([0-9x]+)/iterations")
+    if(NOT skipped AND name MATCHES "^([^/]+/[^/]+)/[0-9x]+/iterations")
       string(JSON ratio GET "${row}" ratio_to_cublas)
       string(APPEND speeds "  {\"${CMAKE_MATCH_1}\", {${gflops}, ${ratio}}},\n")
-      set(shape ${CMAKE_MATCH_2})
     endif()
   endforeach()
 endforeach()
 
 file(WRITE "${OUTPUT}" "#include \"bench/recorded.hpp\"
-bench::Recording bench::recorded_run() { return {R\"gpu(${gpu})gpu\", \"${shape}\", {
+bench::Recording bench::recorded_run() { return {R\"gpu(${gpu})gpu\", {
 ${speeds}}}; }
 ")

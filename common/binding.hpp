@@ -14,6 +14,7 @@ enum class Unit {
   kFma,     ///< the FP32 lanes
   kTensor,  ///< the tensor cores, on 16-bit inputs
   kTf32,    ///< the tensor cores, on TF32 inputs
+  kFp8,     ///< the tensor cores, on 8-bit inputs
 };
 
 /// The peak that a speed is a percentage of.

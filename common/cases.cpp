@@ -105,7 +105,7 @@ std::vector<Case> random_cases(std::vector<Case> known, uint32_t seed, int count
                     .seed = static_cast<uint32_t>(random())};
     for (int& padding : problem.padding) padding = unit * below(4);
     for (int& offset : problem.offset) offset = unit * below(4);
-    cases.push_back({Kind::kAlignment, "a random problem", problem});
+    cases.push_back({Kind::kAlignment, "a random problem", within_limits(problem)});
   }
   return cases;
 }
@@ -142,7 +142,7 @@ std::string why_skipped(Backend& backend, const Step& step, DType dtype) {
   std::string obstacle = step.obstacle(backend.capability(), dtype);
   // A file that states no needs is a reader's. It may fail on a tiny problem in any other way too.
   if (!obstacle.empty() || step.capability == 0) return obstacle;
-  const Operands tiny(backend, {.op = step.op, .dtype = dtype, .shape = {8, 8, 8}});
+  const Operands tiny(backend, within_limits({.op = step.op, .dtype = dtype, .shape = {8, 8, 8}}));
   const Outcome outcome = backend.run(step.launcher(backend.target(), dtype), tiny);
   if (outcome.fatal) {
     throw std::runtime_error(step.name + " on " + to_string(tiny.problem) + ": " + outcome.problem);

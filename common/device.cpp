@@ -56,7 +56,9 @@ int flop_per_clock(const Device& device, Unit unit) {
     if (rates.capability != device.capability) continue;
     if (unit == Unit::kFma) return rates.fma;
     if (lacks_tensor_cores(device)) return 0;
-    return (unit == Unit::kTensor ? rates.tensor : rates.tf32) / tensor_slowdown(device);
+    if (unit == Unit::kFp8 && device.capability < 89) return 0;
+    const int tensor = unit == Unit::kFp8 ? 2 * rates.tensor : rates.tensor;
+    return (unit == Unit::kTf32 ? rates.tf32 : tensor) / tensor_slowdown(device);
   }
   return 0;
 }
@@ -69,7 +71,8 @@ double peak_flops(const Device& device, Peak peak) {
 
 std::string to_string(Peak peak) {
   if (peak.unit == Unit::kFma) return "FP32";
-  const std::string unit = peak.unit == Unit::kTensor ? "16-bit tensor" : "TF32 tensor";
+  std::string unit = peak.unit == Unit::kTensor ? "16-bit tensor" : "TF32 tensor";
+  if (peak.unit == Unit::kFp8) unit = "8-bit tensor";
   return peak.products == 1 ? unit : fmt::format("{} / {} products", unit, peak.products);
 }
 

@@ -29,7 +29,7 @@ int l1_bytes_per_clock(const Device& device);
 /// SMs x clock x FLOP per clock, over the peak's products, in FLOP per second; 0 if not known.
 double peak_flops(const Device& device, Peak peak);
 
-/// "FP32", "16-bit tensor" or "TF32 tensor", and a divisor if there is one.
+/// A name such as "FP32" or "16-bit tensor", and a divisor if there is one.
 std::string to_string(Peak peak);
 
 /// The peak as the product that it is, or why there is none.

@@ -47,6 +47,9 @@ Outcome EmulatorBackend::run(const Launcher& launcher, const Call& call) {
   } else if (!refusal.empty()) {
     outcome.problem = refusal + "; and the launcher did not report that";
   }
+  if (!outcome.problem.empty() && !last_run.tensor_map_failure.empty()) {
+    outcome.problem += ", after " + last_run.tensor_map_failure;
+  }
   return outcome;
 }
 

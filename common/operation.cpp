@@ -62,7 +62,10 @@ void set_fields(Problem& problem, const std::vector<std::string>& words) {
 }
 
 Launcher usual_baseline(const Problem& problem) {
-  return problem.operation().baselines(problem).at(0).candidates().at(0);
+  const std::vector<Baseline> all = problem.operation().baselines(problem);
+  const std::vector<Launcher> ways = all.empty() ? std::vector<Launcher>() : all[0].candidates();
+  if (ways.empty()) throw UsageError("this cuBLAS has no kernel for " + to_string(problem));
+  return ways[0];
 }
 
 bool add_operation(std::unique_ptr<const Operation> operation) {
@@ -78,8 +81,10 @@ const Operation& find_operation(std::string_view name) {
 }
 
 const Operation& sole_operation() {
+  const std::string usual = Problem{}.op;  // which another may have brought along for its code
   for (const auto& [name, operation] : operations()) {
-    if (operations().size() == (operation->base.empty() ? 1 : 2)) return *operation;
+    const size_t beside = name == usual ? 0 : operations().count(usual);
+    if (operations().size() == 1 + beside) return *operation;
   }
   throw std::logic_error("this program needs exactly one operation");
 }

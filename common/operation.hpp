@@ -99,6 +99,9 @@ class Operation {
   /// The useful arithmetic, with a multiply-add counted as two.
   [[nodiscard]] virtual double flops(const Problem& problem) const = 0;
 
+  /// The nearest problem within the operation's `limits`, with other sizes, fields or strides.
+  [[nodiscard]] virtual Problem nearest(Problem problem) const { return problem; }
+
   /// Calls a function with the parameters that the folder's signature.cmake declares.
   [[nodiscard]] virtual Launcher bind(Address address) const = 0;
 
@@ -119,13 +122,17 @@ class Operation {
   /// @throws UsageError if there is none
   [[nodiscard]] const Signature& signature(DType dtype) const;
 
-  std::string name;                   ///< of its folder, and of its steps' function
-  std::string base;                   ///< the operation that it is without its optional fields
-  std::vector<Signature> signatures;  ///< in the order of a report's sections
-  std::vector<Field> fields;          ///< its other arguments
-  std::vector<TextFlag> text_flags;   ///< and what else a user may say of them
-  std::vector<Form> forms;            ///< what else `make try` takes
-  std::vector<Suite> suites;          ///< its lists of shapes
+  std::string name;                     ///< of its folder, and of its steps' function
+  std::string base;                     ///< the operation that it is without its optional fields
+  std::string limits;                   ///< what nearest() enforces, as in "K must be even"
+  Shape gpu_shape{4096, 4096, 4096};    ///< what a GPU runs unless it is told
+  Shape emulator_shape{256, 256, 256};  ///< and the emulator
+  bool loops_over_n = false;            ///< whether a kernel's mainloop runs along n, and not k
+  std::vector<Signature> signatures;    ///< in the order of a report's sections
+  std::vector<Field> fields;            ///< its other arguments
+  std::vector<TextFlag> text_flags;     ///< and what else a user may say of them
+  std::vector<Form> forms;              ///< what else `make try` takes
+  std::vector<Suite> suites;            ///< its lists of shapes
 };
 
 /// Sets a problem's fields from words such as "layout=nt".

@@ -69,10 +69,10 @@ Shape parse_shape(std::string_view text) {
 }
 
 DType parse_dtype(std::string_view text) {
-  for (const DType dtype : {DType::kFp32, DType::kFp16, DType::kBf16}) {
+  for (const DType dtype : {DType::kFp32, DType::kFp16, DType::kBf16, DType::kFp8}) {
     if (normalized(text) == normalized(to_string(dtype))) return dtype;
   }
-  throw UsageError(fmt::format("unknown type {}: choose fp32, fp16 or bf16", in_quotes(text)));
+  throw UsageError(fmt::format("unknown type {}: choose fp32, fp16, bf16 or fp8", in_quotes(text)));
 }
 
 float parse_number(std::string_view text, std::string_view name) {

@@ -23,7 +23,7 @@ std::vector<std::string> split_list(std::string_view text);
 /// "MxNxK", or one number for a cube. Each size is at least 1.
 Shape parse_shape(std::string_view text);
 
-/// "fp32", "fp16" or "bf16".
+/// "fp32", "fp16", "bf16" or "fp8".
 DType parse_dtype(std::string_view text);
 
 /// A finite number. `name` is what the message calls it.

@@ -34,6 +34,8 @@ std::vector<std::string> Problem::options() const {
   return names;
 }
 
+Problem within_limits(const Problem& problem) { return problem.operation().nearest(problem); }
+
 double flops_of(const Problem& problem) { return problem.operation().flops(problem); }
 
 double least_bytes_of(const Problem& problem) {
@@ -54,8 +56,7 @@ Problem with_exact_values(Problem problem) {
 }
 
 std::string to_string(DType dtype) {
-  if (dtype == DType::kFp32) return "FP32";
-  return dtype == DType::kFp16 ? "FP16" : "BF16";
+  return std::array{"FP32", "FP16", "BF16", "FP8", "words"}.at(static_cast<size_t>(dtype));
 }
 
 std::string to_string(Shape shape) { return fmt::format("{}x{}x{}", shape.m, shape.n, shape.k); }

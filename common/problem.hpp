@@ -69,6 +69,9 @@ struct Problem {
   [[nodiscard]] bool is_packed() const { return padding == PerTensor{} && offset == PerTensor{}; }
 };
 
+/// The nearest problem that the operation takes. For most operations that is the same one.
+Problem within_limits(const Problem& problem);
+
 /// The arithmetic in one call, with a multiply-add counted as two.
 double flops_of(const Problem& problem);
 
@@ -81,7 +84,7 @@ double least_bytes_of(const Problem& problem);
 /// The same problem with values that leave nothing to round, so that the result must be exact.
 Problem with_exact_values(Problem problem);
 
-/// "FP32", "FP16" or "BF16".
+/// A name such as "BF16".
 std::string to_string(DType dtype);
 
 /// "MxNxK".

@@ -53,19 +53,20 @@ struct Values {
 /// A buffer of slots: a guard band, the rows with their padding, and another guard band. A vector
 /// is one row, and a batch is its matrices one below the other.
 ///
-/// An operation fills in the fields up to `summed_down`, and lay_out() does the rest.
+/// An operation fills in the fields up to `holds_scales`, and lay_out() does the rest.
 struct Tensor {
-  const char* name = "";     ///< what messages call it, such as "A"
-  DType dtype{};             ///< how its elements are stored
-  Role role = Role::kInput;  ///< whether it is read or written
-  int64_t rows = 0;          ///< the height
-  int64_t cols = 0;          ///< the width
-  bool summed_down = false;  ///< whether a sum takes a column of it, and not a row
-  Values values{};           ///< what it starts with
-  int64_t ld = 0;            ///< slots from one row to the next
-  int64_t first = 0;         ///< the slot of element (0, 0)
-  int64_t slots = 0;         ///< the length of the buffer
-  void* buffer = nullptr;    ///< in the backend's memory; not owned
+  const char* name = "";      ///< what messages call it, such as "A"
+  DType dtype{};              ///< how its elements are stored
+  Role role = Role::kInput;   ///< whether it is read or written
+  int64_t rows = 0;           ///< the height
+  int64_t cols = 0;           ///< the width
+  bool summed_down = false;   ///< whether a sum takes a column of it, and not a row
+  bool holds_scales = false;  ///< whether its values are factors near 1, whatever the data
+  Values values{};            ///< what it starts with
+  int64_t ld = 0;             ///< slots from one row to the next
+  int64_t first = 0;          ///< the slot of element (0, 0)
+  int64_t slots = 0;          ///< the length of the buffer
+  void* buffer = nullptr;     ///< in the backend's memory; not owned
 
   /// The address of element (0, 0).
   [[nodiscard]] void* data() const { return static_cast<char*>(buffer) + first * bytes_of(dtype); }
@@ -102,7 +103,8 @@ struct Tensor {
   /// The bits in a slot.
   [[nodiscard]] HARNESS_PORTABLE uint32_t bits(int64_t slot) const {
     if (bytes_of(dtype) == 4) return static_cast<const uint32_t*>(buffer)[slot];
-    return static_cast<const uint16_t*>(buffer)[slot];
+    if (bytes_of(dtype) == 2) return static_cast<const uint16_t*>(buffer)[slot];
+    return static_cast<const uint8_t*>(buffer)[slot];
   }
 
   /// The value of an element.
@@ -112,8 +114,15 @@ struct Tensor {
 
   /// The bits at a position before the call: NaN wherever a kernel has no business reading.
   [[nodiscard]] HARNESS_PORTABLE uint32_t initial_bits(Position at) const {
-    if (!contains(at) || values.nan) return bytes_of(dtype) == 4 ? 0xffffffff : 0xffff;
+    if (!contains(at) || values.nan) return 0xffffffff >> (32 - 8 * bytes_of(dtype));
     const uint64_t x = mix(values.key + at.row * cols + at.col);
+    if (dtype == DType::kWord) return static_cast<uint32_t>(x);
+    if (holds_scales) {
+      // From 1/2 to 4. Among integers they are powers of two, which leave nothing to round.
+      const float fraction =
+          values.data == Data::kIntegers ? 0 : static_cast<float>(x >> 41) * 0x1p-23F;
+      return encode(dtype, ldexpf(1 + fraction, static_cast<int>(x % 3) - 1));
+    }
     if (values.data == Data::kIntegers) return encode(dtype, static_cast<float>(x % 9) - 4);
 
     // Four uniform numbers add up to nearly a normal one.
@@ -137,8 +146,10 @@ struct Tensor {
       const uint32_t initial = initial_bits(position_of(slot));
       if (bytes_of(dtype) == 4) {
         static_cast<uint32_t*>(buffer)[slot] = initial;
-      } else {
+      } else if (bytes_of(dtype) == 2) {
         static_cast<uint16_t*>(buffer)[slot] = static_cast<uint16_t>(initial);
+      } else {
+        static_cast<uint8_t*>(buffer)[slot] = static_cast<uint8_t>(initial);
       }
     }
   }

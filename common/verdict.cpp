@@ -35,6 +35,11 @@ std::string describe_wrong_elements(const Verdict& verdict, const Tensor& output
                       worst.expected.tolerance);
   if (tally.unwritten == tally.wrong) {
     text += "  They hold what they held before, as if never written: does the grid cover them?\n";
+    // 0 * NaN keeps the NaN's bits.
+    if (output.values.nan)
+      text += "  That was NaN, so they may also have been read and put back.\n";
+  } else if (std::isinf(worst.expected.tolerance)) {
+    text += "  Even the bound overflows: these values are past the operation's limits.\n";
   } else if (std::isnan(worst.got)) {
     text +=
         paragraph("  ", fmt::format("NaN marks what must not be read: all around the inputs{}. "

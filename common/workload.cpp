@@ -24,11 +24,14 @@ Problem if_it_fits(const Backend& backend, const Problem& problem) {
 
 }  // namespace
 
-Operands::Operands(Backend& backend, const Problem& wanted) : Call{wanted, lay_out(wanted)} {
+Unfilled::Unfilled(Backend& backend, const Problem& wanted) : Call{wanted, lay_out(wanted)} {
   for (Tensor& tensor : tensors) {
     tensor.buffer = memory_.emplace_back(backend.allocate(tensor.bytes())).get();
-    backend.fill(tensor);
   }
+}
+
+Operands::Operands(Backend& backend, const Problem& wanted) : Unfilled(backend, wanted) {
+  for (const Tensor& tensor : tensors) backend.fill(tensor);
 }
 
 double Operands::bytes_for(const Problem& wanted) {

@@ -10,17 +10,25 @@
 
 namespace harness {
 
+/// The tensors of a problem, unfilled. On the emulator they hold zeros, in pages that cost nothing
+/// until they are touched.
+class Unfilled : public Call {
+ public:
+  /// Allocates them.
+  Unfilled(Backend& backend, const Problem& wanted);
+
+ private:
+  std::vector<Memory> memory_;
+};
+
 /// The tensors of a problem, filled, in a backend's memory.
-class Operands : public Call {
+class Operands : public Unfilled {
  public:
   /// Allocates and fills them.
   Operands(Backend& backend, const Problem& wanted);
 
   /// The memory that they take.
   static double bytes_for(const Problem& wanted);
-
- private:
-  std::vector<Memory> memory_;
 };
 
 /// Operands with their FP64 result.

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(gemm_steps_python LANGUAGES CXX)
 
 # A build that sees no GPU is for all of them. Every card from 8.0 to 8.9 runs sm_80, and the driver
-# compiles its PTX for later ones. Step 26 is always built for 90a.
+# compiles its PTX for later ones. Steps for Hopper are always built for 90a.
 execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE gpus ERROR_QUIET)
 if(NOT gpus MATCHES "^GPU" AND NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 80)

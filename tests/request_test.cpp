@@ -63,7 +63,7 @@ TEST_CASE("Bad input gets one line that names the cause", "[input]") {
       {{"--suite=llama4"}, "unknown suite 'llama4'"},
       {{"--steps=3,99"}, "unknown step '99'"},
       {{"--steps=3", "--dtype=fp16"}, "03_shared_tiling has no FP16"},
-      {{"--dtype=fp8"}, "unknown type 'fp8'"},
+      {{"--dtype=fp4"}, "unknown type 'fp4'"},
       {{"--alpha=nan"}, "bad alpha"},
       {{"--beta=1e39"}, "bad beta"},
       {{"--beta=0,5"}, "bad beta"},

@@ -21,6 +21,13 @@ struct Subject {
     return step->launcher(on.target(), dtype);
   }
 
+  // A problem of the step's operation and type, as near to the sketch as its limits allow.
+  [[nodiscard]] harness::Problem problem(harness::Problem sketch) const {
+    sketch.op = step->op;
+    sketch.dtype = dtype;
+    return within_limits(sketch);
+  }
+
   [[nodiscard]] std::vector<harness::Case> cases() const {
     std::vector<harness::Case> all = cases_for(step->operation(), dtype);
     std::erase_if(all, [&](const auto& test) { return !step->lacks(test.problem).empty(); });

@@ -55,10 +55,8 @@ class FullPool {
 TEST_CASE("A step can be captured in a graph, and gives the same bits there", "[gpu]") {
   const Subject subject = runnable_on_gpu(GENERATE(tests::subjects()));
   for (const harness::Shape shape : {harness::Shape{256, 512, 1024}, harness::Shape{131, 67, 99}}) {
-    harness::Workload workload(backend(), {.op = subject.step->op,
-                                           .dtype = subject.dtype,
-                                           .shape = shape,
-                                           .fields = {{"beta", 0.5F}}});
+    harness::Workload workload(backend(),
+                               subject.problem({.shape = shape, .fields = {{"beta", 0.5F}}}));
     const harness::Verdict replayed = workload.check(harness::through_graph(subject.launcher()));
     if (replayed.outcome.status == harness::kNotSupported) SKIP(why_refused(replayed.outcome));
     INFO(subject.name() << ", " << describe(replayed));
@@ -70,25 +68,22 @@ TEST_CASE("A step can be captured in a graph, and gives the same bits there", "[
 TEST_CASE("Repeated calls give the same bits", "[gpu]") {
   const Subject subject = runnable_on_gpu(GENERATE(tests::subjects()));
   // The Hopper steps order their work with the most machinery, and get the most repeats.
-  subject.check(
-      {.purpose = "repeated calls",
-       .problem = {.op = subject.step->op, .dtype = subject.dtype, .shape = {384, 512, 512}},
-       .repeats = subject.step->capability >= 90 ? 1000 : 50});
+  subject.check({.purpose = "repeated calls",
+                 .problem = subject.problem({.shape = {384, 512, 512}}),
+                 .repeats = subject.step->capability >= 90 ? 1000 : 50});
 }
 
 TEST_CASE("Without memory for scratch, a step fails cleanly and then recovers", "[gpu]") {
   const Subject subject = runnable_on_gpu(GENERATE(tests::subjects()));
-  harness::Workload workload(backend(), {.op = subject.step->op,
-                                         .dtype = subject.dtype,
-                                         .shape = {9, 1025, 1027},
-                                         .fields = {{"beta", 1}}});
+  harness::Workload workload(backend(),
+                             subject.problem({.shape = {9, 1025, 1027}, .fields = {{"beta", 1}}}));
   INFO(subject.name());
   if (!harness::query_device().has_memory_pools) SKIP("this GPU has no memory pools");
 
   harness::EmulatorBackend emulator;
-  subject.check({.purpose = "a look at its scratch",
-                 .problem = {.op = subject.step->op, .dtype = subject.dtype, .shape = {1, 9, 11}}},
-                emulator);
+  subject.check(
+      {.purpose = "a look at its scratch", .problem = subject.problem({.shape = {1, 9, 11}})},
+      emulator);
   if (emulator.last_run.scratch_bytes != 0) {
     const FullPool full;
     CHECK(workload.check(subject.launcher()).outcome.status == cudaErrorMemoryAllocation);
@@ -105,15 +100,15 @@ TEST_CASE("A step runs between buffers that end where its matrices do", "[.sanit
            harness::Problem{.shape = {136, 264, 72}, .fields = {{"beta", 1}}},
            harness::Problem{.shape = {128, 128, 640}},
        }) {
-    problem.op = subject.step->op;
-    problem.dtype = subject.dtype;
     problem.guard_bands = false;
-    subject.check({.purpose = "a case for the sanitizer", .problem = problem});
+    subject.check({.purpose = "a case for the sanitizer", .problem = subject.problem(problem)});
   }
-  // And every fifth of the cases that have an optional field.
+  // And every fifth of the cases with a field that `gemm` lacks.
   int count = 0;
   for (harness::Case test : subject.cases()) {
-    if (test.size != harness::Size::kSmall || test.problem.options().empty()) continue;
+    harness::Problem others = test.problem;
+    for (const char* name : {"alpha", "beta"}) others.fields.erase(name);
+    if (test.size != harness::Size::kSmall || !others.has_fields()) continue;
     test.problem.guard_bands = false;
     if (count++ % 5 == 0) subject.check(test);
   }

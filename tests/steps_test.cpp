@@ -62,10 +62,8 @@ TEST_CASE("A step does not assume the number of SMs", "[step]") {
   harness::EmulatorBackend emulator;
   emulator.options.sm_count = 78;
   // A tall, thin C has more than 132 tiles for little work.
-  subject.check(
-      {.purpose = "78 SMs",
-       .problem = {.op = subject.step->op, .dtype = subject.dtype, .shape = {134 * 128, 8, 8}}},
-      emulator);
+  subject.check({.purpose = "78 SMs", .problem = subject.problem({.shape = {134 * 128, 8, 8}})},
+                emulator);
 }
 
 TEST_CASE("A step is right on every GPU that it claims, and refuses the others", "[step]") {
@@ -73,10 +71,8 @@ TEST_CASE("A step is right on every GPU that it claims, and refuses the others",
   for (const int capability : {75, 80, 86, 89, 90, 100, 120}) {
     harness::EmulatorBackend emulator;
     emulator.options.compute_capability = capability;
-    harness::Workload workload(emulator, {.op = subject.step->op,
-                                          .dtype = subject.dtype,
-                                          .shape = {24, 40, 72},
-                                          .fields = {{"beta", 1}}});
+    harness::Workload workload(emulator,
+                               subject.problem({.shape = {24, 40, 72}, .fields = {{"beta", 1}}}));
     const harness::Verdict verdict = workload.check(subject.launcher(emulator));
     INFO(subject.name() << " on compute capability " << capability << ", " << describe(verdict));
     if (subject.step->obstacle(capability, subject.dtype).empty()) {
@@ -104,10 +100,8 @@ TEST_CASE("A step refuses the fields that it does not list, with C untouched", "
 TEST_CASE("A failed allocation is an error, with C untouched", "[step]") {
   const Subject subject = GENERATE(tests::subjects());
   harness::EmulatorBackend emulator;
-  harness::Workload workload(emulator, {.op = subject.step->op,
-                                        .dtype = subject.dtype,
-                                        .shape = {9, 35, 601},
-                                        .fields = {{"beta", 1}}});
+  harness::Workload workload(emulator,
+                             subject.problem({.shape = {9, 35, 601}, .fields = {{"beta", 1}}}));
   // Fail each allocation in turn, until there is no such allocation and the call succeeds.
   for (int failing = 0;; ++failing) {
     emulator.options.failing_allocation = failing;
@@ -123,10 +117,8 @@ TEST_CASE("A failed allocation is an error, with C untouched", "[step]") {
 TEST_CASE("Without memory pools, a step that needs scratch memory says so", "[step]") {
   const Subject subject = GENERATE(tests::subjects());
   harness::EmulatorBackend emulator;
-  harness::Workload workload(emulator, {.op = subject.step->op,
-                                        .dtype = subject.dtype,
-                                        .shape = {9, 35, 67},
-                                        .fields = {{"beta", 1}}});
+  harness::Workload workload(emulator,
+                             subject.problem({.shape = {9, 35, 67}, .fields = {{"beta", 1}}}));
   INFO(subject.name());
   REQUIRE(workload.check(subject.launcher(emulator)).passed());
   const bool needs_scratch = emulator.last_run.scratch_bytes != 0;
@@ -140,8 +132,7 @@ TEST_CASE("Without memory pools, a step that needs scratch memory says so", "[st
 TEST_CASE("An aligned problem takes no scratch memory, unless its values are split", "[step]") {
   const Subject subject = GENERATE(tests::subjects());
   harness::EmulatorBackend emulator;
-  const harness::Problem problem{
-      .op = subject.step->op, .dtype = subject.dtype, .shape = {9, 40, 600}};
+  const harness::Problem problem = subject.problem({.shape = {9, 40, 608}});
   subject.check({.purpose = "an aligned problem", .problem = problem}, emulator);
   // An FP32 step on tensor cores keeps its inputs in pieces.
   const bool splits = subject.step->peak(subject.dtype).products > 1;

@@ -16,23 +16,30 @@ TEST_CASE("Known values have their known bits") {
   CHECK(encode(DType::kBf16, -1.5F) == 0xbfc0);
   CHECK(std::isnan(round_to(DType::kFp16, NAN)));
   CHECK(std::isnan(round_to(DType::kBf16, NAN)));
+  CHECK(encode(DType::kFp8, 1) == 0x38);
+  CHECK(encode(DType::kFp8, 0x1p-9F) == 0x01);
+  CHECK(decode(DType::kFp8, 0x7e) == 448);
+  CHECK(encode(DType::kFp8, -INFINITY) == 0xfe);
+  CHECK(std::isnan(round_to(DType::kFp8, NAN)));
 }
 
-TEST_CASE("Between any two neighbouring 16-bit values, rounding goes to the nearer or the even") {
-  const DType dtype = GENERATE(DType::kFp16, DType::kBf16);
+TEST_CASE("Between any two neighbouring short values, rounding goes to the nearer or the even") {
+  const DType dtype = GENERATE(DType::kFp16, DType::kBf16, DType::kFp8);
+  const uint32_t sign = 1U << (8 * bytes_of(dtype) - 1);
   int mistakes = 0;
   uint32_t bits = 0;
   for (; std::isfinite(decode(dtype, bits + 1)); ++bits) {
     const float low = decode(dtype, bits);
     const float middle = low + (decode(dtype, bits + 1) - low) / 2;
-    const bool right = encode(dtype, low) == bits && encode(dtype, -low) == (bits | 0x8000) &&
+    const bool right = encode(dtype, low) == bits && encode(dtype, -low) == (bits | sign) &&
                        encode(dtype, std::nextafter(middle, 0.0F)) == bits &&
                        encode(dtype, middle) == bits + bits % 2 &&
                        encode(dtype, std::nextafter(middle, INFINITY)) == bits + 1;
     if (!right) ++mistakes;
   }
   CHECK(mistakes == 0);
-  CHECK(bits == (dtype == DType::kFp16 ? 0x7bff : 0x7f7f));
+  const uint32_t largest_of_16_bits = dtype == DType::kFp16 ? 0x7bff : 0x7f7f;
+  CHECK(bits == (dtype == DType::kFp8 ? 0x7e : largest_of_16_bits));
 }
 
 TEST_CASE("Random data has mean 0, variance 1 and a full mantissa, with NaN all around it") {

@@ -11,7 +11,7 @@ from tools.project import ROOT, ToolError, command, read, write_new
 TEMPLATES = ROOT / "export/templates"
 # A later GPU runs the code of its own major version, or else compiles the newest PTX.
 ARCHITECTURES = (75, 80, 90)
-CALLS = {  # in example.cu
+CALLS = {  # of the operations that share product.example.cu.in
     "gemm": "gemm(m, n, k, 1.0f, gpu_a, k, gpu_b, n, 0.0f, gpu_c, n)",
     "matmul": "matmul(gemm_steps::Matmul<T>{m, n, k, gpu_a, k, gpu_b, n, gpu_c, n})",
 }
@@ -41,8 +41,9 @@ def files_of(step: Step) -> dict[str, str]:
         "only": f"\n  CUDA_ARCHITECTURES {needs}" if exact else "",
         "at_least": "" if exact else at_least,
         "arguments": f"../include/{step.operation}.cuh",
-        "call": CALLS[step.operation],
+        "call": CALLS.get(step.operation, ""),
     }
+    example = "product" if step.operation in CALLS else step.operation
 
     def filled(template: str) -> str:
         return re.sub(r"@(\w+)@", lambda key: values[key[1]], read(TEMPLATES / f"{template}.in"))
@@ -50,7 +51,8 @@ def files_of(step: Step) -> dict[str, str]:
     return {
         **{str(path.relative_to(STEPS)): read(path) for path in with_headers(step.path)},
         f"gemm_steps/{name}.h": filled(f"{header}.h"),
-        "example.cu": filled("example.cu"),
+        "example.cu": filled(f"{example}.example.cu"),
+        "example.h": filled("example.h"),
         "CMakeLists.txt": filled("CMakeLists.txt"),
         "LICENSE": read(ROOT / "LICENSE"),
     }

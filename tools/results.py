@@ -14,7 +14,18 @@ DEFAULT_GPU = "h200"
 FORMAT = "1"
 LARGEST_FILE = 16 << 20  # bytes; the largest suite writes under 1 MiB
 LARGEST_VALUE = 1e18
-LAYER_FIELDS = ("layout", "batch", "batching", "epilogue", "output")  # in the order of a name
+LAYER_FIELDS = {  # in the order of a name, each with its usual value
+    "layout": "nn",
+    "batch": "1",
+    "batching": "stacked",
+    "epilogue": "none",
+    "output": "same",
+    "scales": "rows",
+    "heads": "1",
+    "group": "1",
+    "mask": "none",
+    "order": "stacked",
+}
 GEMM_NAME = re.compile(r"([^/]+)/(\w+)/(\d{1,10})x(\d{1,10})x(\d{1,10})/(no_graph|iterations)")
 
 Counters = dict[str, float]
@@ -34,6 +45,12 @@ def shape_text(shape: Shape | str | int, times: str = "x") -> str:
     """Such as "128x64x32", from the sizes or from what a user types. One size is a cube."""
     sizes = shape if isinstance(shape, tuple) else re.split(r"\s*[xX×]\s*", str(shape).strip())
     return times.join(map(str, sizes * 3 if len(sizes) == 1 else sizes))
+
+
+def unusual_fields(values: dict[str, str]) -> str:
+    """Those of LAYER_FIELDS that are given and not as usual, as in "layout=nt batch=64"."""
+    given = ((name, values.get(name) or usual) for name, usual in LAYER_FIELDS.items())
+    return " ".join(f"{name}={text}" for name, text in given if text != LAYER_FIELDS[name])
 
 
 @dataclass(frozen=True)
@@ -72,8 +89,8 @@ class Results:
 
     @property
     def fields(self) -> str:
-        """Those of LAYER_FIELDS that were given for the whole run, as in "layout=nt batch=64"."""
-        return " ".join(f"{x}={self.context[x]}" for x in LAYER_FIELDS if x in self.context)
+        """Those that were given for the whole run."""
+        return unusual_fields(self.context)
 
     def error(self, problem: str) -> ToolError:
         return ToolError(f"cannot use {str(self.path)!r}: {problem}")

@@ -26,8 +26,10 @@ void launch(harness::Backend& gpu, const char* call, cudaStream_t stream) {
   const std::vector<std::string> words = harness::split_list(call);
   if (words.size() < 3) throw harness::UsageError("each argument is \"STEP TYPE SHAPE\"");
   const harness::Step* step = words[0] == "cublas" ? nullptr : &harness::find_step(words[0]);
-  const bool fp32 = step == nullptr || step->has(gpu.target(), DType::kFp32);
-  const DType usual = fp32 ? DType::kFp32 : default_16_bit_type(gpu);
+  DType usual = DType::kFp32;
+  for (const DType other : {default_16_bit_type(gpu), DType::kFp8}) {
+    if (step != nullptr && !step->has(gpu.target(), usual)) usual = other;
+  }
   harness::Problem problem{.op = step != nullptr ? step->op : "gemm",
                            .dtype = words[1] == "usual" ? usual : harness::parse_dtype(words[1]),
                            .shape = harness::parse_shape(words[2])};
@@ -41,7 +43,8 @@ void launch(harness::Backend& gpu, const char* call, cudaStream_t stream) {
   check(static_cast<cudaError_t>(launcher(operands, stream)), call);
   check(cudaStreamSynchronize(stream), call);
   check(cudaProfilerStop(), "stopping the profiler");
-  fmt::print("Launched {} once: {}\n", step != nullptr ? step->name : "cuBLAS", to_string(problem));
+  fmt::print("Launched {} once: {}; {:.0f} FLOP\n", step != nullptr ? step->name : "cuBLAS",
+             to_string(problem), flops_of(problem));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 import torch
 
-from bench.pytorch import layers, llama
+from bench.pytorch import attention, fp8, int4, layers, llama
 
 
 def main() -> None:
@@ -15,6 +15,9 @@ def main() -> None:
     torch.cuda.set_stream(torch.cuda.Stream())
     layers.report()
     llama.report()
+    fp8.report()
+    int4.report()
+    attention.report()
 
 
 if __name__ == "__main__":

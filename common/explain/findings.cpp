@@ -55,12 +55,15 @@ harness::Verdict check_result(const Question& question, harness::Backend& backen
   harness::Problem problem = question.problem;
   problem.shape = shape;
   problem.nan_in_output = false;
-  return harness::Workload(backend, problem)
+  return harness::Workload(backend, within_limits(problem))
       .check(question.step->launcher(backend.target(), problem.dtype));
 }
 
 std::string warn_of(const harness::Verdict& verdict) {
   if (verdict.passed()) return "";
+  const harness::Problem& problem = verdict.problem;
+  const bool is_gemm =
+      problem.op == "gemm" || (problem.operation().base == "gemm" && problem.options().empty());
   std::string how = verdict.outcome.problem;
   if (verdict.output.wrong > 0) {
     const harness::Mistake& worst = verdict.output.worst;
@@ -74,9 +77,7 @@ std::string warn_of(const harness::Verdict& verdict) {
                    fmt::format("At {}, the result differs from {}: {}. If that is meant, "
                                "as with a fused ReLU, read on. If not, `make try` finds the cause.",
                                to_string(verdict.problem.shape),
-                               verdict.problem.options().empty() ? "alpha * A * B + beta * C"
-                                                                 : "what was asked for",
-                               how));
+                               is_gemm ? "alpha * A * B + beta * C" : "what was asked for", how));
 }
 
 std::vector<Kernel> assemble_kernels(const Trace& trace) {

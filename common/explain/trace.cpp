@@ -12,6 +12,7 @@
 
 #include "common/emulator_backend.hpp"
 #include "common/errors.hpp"
+#include "common/workload.hpp"
 
 namespace explain {
 namespace {
@@ -19,34 +20,33 @@ namespace {
 using emulator::Instruction;
 using emulator::Launch;
 
-constexpr int kLeastStep = 64;   // a whole number of K tiles in every step
-constexpr int kUsualStep = 256;  // and in nearly any other kernel
+constexpr int kUsualStep = 256;  // a whole number of K tiles in nearly any kernel
 constexpr double kQuickMultiplyAdds = 2e8;
 constexpr size_t kTracedRequests = 1 << 13;  // enough for several warps to read a tile
 constexpr std::uint64_t kNoBlock = std::numeric_limits<std::uint64_t>::max();
 
-// Runs one block of each kernel, with K cut to `depth`. The matrices hold zeros, in pages that
-// cost nothing until they are touched.
+// The problem with a shorter mainloop. In a product, that is a smaller K.
+harness::Problem cut_to(harness::Problem problem, int depth) {
+  (problem.operation().loops_over_n ? problem.shape.n : problem.shape.k) = depth;
+  return problem;
+}
+
+// Runs one block of each kernel, with its mainloop cut to `depth`. The matrices hold zeros.
 emulator::Result run_block(const Question& question, const emulator::Options& gpu, int depth,
                            std::uint64_t block) {
-  harness::Problem problem = question.problem;
-  problem.shape.k = depth;
-  harness::Call call{problem, lay_out(problem)};
-
+  const harness::Problem problem = cut_to(question.problem, depth);
   harness::EmulatorBackend backend;
   backend.options = gpu;
   backend.options.count = true;
   backend.options.trace_limit = kTracedRequests;
   backend.options.only_blocks = {block};
   backend.options.seconds_per_block = 60;
-  std::vector<harness::Memory> memory;
-  for (harness::Tensor& tensor : call.tensors) {
-    tensor.buffer = memory.emplace_back(backend.allocate(tensor.bytes())).get();
-  }
+  const harness::Unfilled call(backend, problem);
   const harness::Outcome outcome =
       backend.run(question.step->launcher(backend.target(), problem.dtype), call);
   if (!outcome.problem.empty()) throw std::runtime_error("on the emulator: " + outcome.problem);
-  if (backend.last_run.launches.empty()) throw std::runtime_error("gemm launched no kernel");
+  if (backend.last_run.launches.empty())
+    throw std::runtime_error(problem.op + " launched no kernel");
   return std::move(backend.last_run);
 }
 
@@ -142,17 +142,25 @@ double wavefronts_of(const emulator::LineCounts& line) {
 }
 
 Trace trace_step(const Question& question, const emulator::Options& gpu) {
-  const int k = question.problem.shape.k;
+  const harness::Problem& problem = question.problem;
+  const int k = problem.operation().loops_over_n ? problem.shape.n : problem.shape.k;
   const auto launches_at = [&](int depth) { return run_block(question, gpu, depth, kNoBlock); };
   const emulator::Result whole = launches_at(k);
 
   // The multiply-adds of one cluster for each value of k. A persistent block has many tiles.
   const Launch& last = whole.launches.back();
-  const double work = sums_of(question.problem) *
-                      question.step->peak(question.problem.dtype).products * volume(last.cluster) /
-                      volume(last.grid);
+  const double work = flops_of(problem) / 2 / k * question.step->peak(problem.dtype).products *
+                      volume(last.cluster) / volume(last.grid);
   int step = kUsualStep;
-  while (step > kLeastStep && 3 * step * work > kQuickMultiplyAdds) step /= 2;
+  // Still a whole number of every step's tiles, of which those of keys and of bytes are the
+  // longest.
+  const int least_step =
+      problem.operation().loops_over_n || bytes_of(problem.dtype) == 1 ? 128 : 64;
+  const auto can_halve = [&] {
+    const harness::Problem shorter = cut_to(problem, step / 2);
+    return step > least_step && within_limits(shorter).shape == shorter.shape;
+  };
+  while (can_halve() && 3 * step * work > kQuickMultiplyAdds) step /= 2;
 
   // Both depths keep K's remainder, and with it the alignment of A's rows.
   const auto depth = [&](int steps) { return steps * step + k % step; };
@@ -171,20 +179,25 @@ Trace trace_step(const Question& question, const emulator::Options& gpu) {
 
   Trace trace;
   trace.launches = whole.launches;
+  if (problem.operation().loops_over_n) trace.along = 'n';
   trace.depth = is_shorter() ? depth(2) : k;
   trace.run = run_block(question, gpu, trace.depth, 0);
   trace.traffic = over_all_blocks(trace.run);
   if (trace.depth < k) {
+    // Traffic grows with the FLOP, which under a mask is not in proportion to the depth.
+    const auto flops_at = [&](int steps) { return flops_of(cut_to(problem, depth(steps))); };
+    const double of_a_step = flops_at(2) - flops_at(1);
     trace.traffic = extend(over_all_blocks(run_block(question, gpu, depth(1), 0)), trace.traffic,
-                           1.0 * (k - trace.depth) / step);
+                           of_a_step > 0 ? (flops_of(problem) - flops_at(2)) / of_a_step : 0);
   }
   return trace;
 }
 
 std::string describe(const Trace& trace) {
-  return fmt::format("the first {}{} on the emulator, up to k = {}",
+  return fmt::format("the first {}{} on the emulator, up to {} = {}",
                      trace.run.launches.back().blocks_run > 1 ? "cluster" : "block",
-                     trace.run.launches.size() > 1 ? " of each kernel" : "", trace.depth);
+                     trace.run.launches.size() > 1 ? " of each kernel" : "", trace.along,
+                     trace.depth);
 }
 
 }  // namespace explain

@@ -26,6 +26,7 @@ struct Traffic {
 struct Trace {
   Traffic traffic;                         ///< of the whole problem
   int depth = 0;                           ///< the K of the deepest run
+  char along = 'k';                        ///< the size that was cut to that depth
   emulator::Result run;                    ///< that run, of each kernel's first block or cluster
   std::vector<emulator::Launch> launches;  ///< of the whole problem, with no counts
 };

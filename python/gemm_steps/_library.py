@@ -12,7 +12,9 @@ from torch import Tensor
 
 TYPES = {torch.float32: 0, torch.float16: 1, torch.bfloat16: 2}
 
-_pack_call = struct.Struct("22q").pack
+
+def _pack_call(*fields: int) -> bytes:
+    return struct.pack(f"{len(fields)}q", *fields)
 
 
 @cache
@@ -47,7 +49,7 @@ def capability(device: torch.device) -> int:
 
 
 def launch(step: str, out: Tensor, fields: tuple[int, ...]) -> None:
-    """Queues a step on the current stream of `out`'s GPU. `fields` are `Call`'s up to `device`."""
+    """Queues a step on the current stream of `out`'s GPU. `fields` are its call's up to `Where`."""
     device, stream = out.get_device(), 0
     if device >= 0:
         if device != torch.cuda.current_device():

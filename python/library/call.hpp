@@ -4,6 +4,9 @@
 ///
 ///     extern "C" int64_t gemm_steps_NN(const Call* call);
 ///
+/// Each operation has its own `Call`: fields of 64 bits, and last a `Where`. Python packs them into
+/// one argument, since ctypes takes longer over each argument than over all of these.
+///
 /// It returns 0 once the work is queued, or `kFailed`. A positive answer means that nothing was
 /// done, and that the call must be repeated with a workspace of so many bytes.
 #pragma once
@@ -12,21 +15,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 
 namespace binding {
 
-/// The fields of `Matmul`, and where to run it. Python packs them in this order into one argument,
-/// since ctypes takes longer over each argument than over all of these. Sizes fit an `int`.
-struct Call {
-  int64_t m, n, k, batch;
-  const void* a;
-  int64_t lda, transpose_a, stride_a;
-  const void* b;
-  int64_t ldb, transpose_b, stride_b;
-  void* c;  ///< Contiguous.
-  const void* bias;
-  int64_t activation, gated;
-  int64_t type, output_type;  ///< Each is a `Type`.
+/// Where a call runs, and its scratch memory.
+struct Where {
   int64_t device;
   cudaStream_t stream;
   void* workspace;
@@ -36,11 +30,21 @@ struct Call {
 /// The type of a tensor's elements.
 enum Type : int64_t { kFp32, kFp16, kBf16 };
 
+/// A tensor from its first element to its last. The emulator lets a step touch nothing else.
+struct Range {
+  const char* name;
+  const void* data;  ///< May be null.
+  int64_t elements;
+  int element_bytes;
+  bool writable = false;
+};
+
 /// gemm_steps_error() says why.
 constexpr int64_t kFailed = -1;
 
 /// Runs a step's launcher on the library's backend. Returns 0 or `kFailed`.
-int64_t launch(const Call& call, const std::function<cudaError_t()>& launcher);
+int64_t launch(const Where& where, std::span<const Range> tensors,
+               const std::function<cudaError_t()>& launcher);
 
 }  // namespace binding
 

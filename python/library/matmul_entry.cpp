@@ -4,8 +4,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "call.hpp"
 #include "matmul.cuh"
+#include "product.hpp"
 
 namespace gemm_steps::STEP {
 
@@ -13,7 +13,7 @@ cudaError_t matmul(const Matmul<__half>& args, cudaStream_t stream);
 cudaError_t matmul(const Matmul<__nv_bfloat16>& args, cudaStream_t stream);
 
 template <typename T>
-static int64_t run(const binding::Call& call) {
+static int64_t run(const binding::Product& call) {
   Matmul<T> args;
   args.m = call.m;
   args.n = call.n;
@@ -34,16 +34,17 @@ static int64_t run(const binding::Call& call) {
   args.activation = static_cast<Activation>(call.activation);
   args.gated = call.gated != 0;
   args.fp32_output = call.output_type == binding::kFp32;
-  args.workspace = call.workspace;
+  args.workspace = call.where.workspace;
 
   const int64_t needed = workspace_bytes(args);
-  if (needed > call.workspace_bytes) return needed;
-  return binding::launch(call, [&] { return matmul(args, call.stream); });
+  if (needed > call.where.workspace_bytes) return needed;
+  return binding::launch(call.where, call.tensors(),
+                         [&] { return matmul(args, call.where.stream); });
 }
 
 }  // namespace gemm_steps::STEP
 
-extern "C" int64_t ENTRY(const binding::Call* call) {
+extern "C" int64_t ENTRY(const binding::Product* call) {
   using gemm_steps::STEP::run;
   return call->type == binding::kFp16 ? run<__half>(*call) : run<__nv_bfloat16>(*call);
 }

@@ -6,9 +6,10 @@ namespace {
 thread_local cudaError_t last_error = cudaSuccess;
 }
 
-int64_t binding::launch(const Call& call, const std::function<cudaError_t()>& launcher) {
+int64_t binding::launch(const Where& where, std::span<const Range> /*tensors*/,
+                        const std::function<cudaError_t()>& launcher) {
   // The device is torch's current one, but a thread that has launched nothing has no context yet.
-  last_error = cudaSetDevice(call.device);
+  last_error = cudaSetDevice(where.device);
   if (last_error == cudaSuccess) last_error = launcher();
   return last_error == cudaSuccess ? 0 : kFailed;
 }

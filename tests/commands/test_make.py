@@ -66,8 +66,27 @@ def test_typed_text_stays_text(make, tmp_path, text):
 
 
 def test_an_operation_is_one_of_the_folders(make):
-    assert "unknown operation 'gemv': choose gemm" in make("bench", "OP=gemv").stderr
+    assert "'gemv': choose attention fp8 gemm" in make("bench", "OP=gemv").stderr
     assert "02_coalescing" in make("bench", "OP= GEMM", "STEP=02", "SHAPE=8", status=0).stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("STEPS=28 SCALES=blocks", "'--scales=blocks' for the operation int4_linear"),
+        ("STEPS=27 MASK=causal", "'--mask=causal' for the operation fp8"),
+        ("STEPS=03 SCALES=blocks", "'03' for the operation fp8"),
+        ("STEPS=27,28", "'28' for the operation fp8: a run has the steps of one"),
+    ],
+)
+def test_options_of_two_operations_name_the_one_that_was_chosen(make, options, cause):
+    assert cause in make("bench", *options.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("step", ["23_transposes", "27_fp8", "28_int4", "29_attention"])
+def test_a_later_step_shows_its_recorded_speed_on_the_emulator(make, step):
+    result = make("bench", f"STEP={step}", "SHAPE=8x8x128", status=0)
+    assert float(row(result.stdout, step)[-2]) > 0
 
 
 def test_a_shape_that_may_have_thousands_is_not_run_without_a_word(make):

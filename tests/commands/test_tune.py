@@ -33,7 +33,8 @@ def test_a_step_is_right_with_unequal_tile_constants(make, step):
     before = read(step.path)
     halves = (f"{tile}N={constants_of(before)[f'{tile}N'] // 2}" for tile in equal_tiles(step))
     values = UNEQUAL.get(step.name[:2], " ".join(halves))
-    problem = ["SHAPE=8", f"DTYPE={step.types[-1]}"]
+    shape = "8x8x64" if step.operation == "attention" else "8"
+    problem = [f"SHAPE={shape}", f"DTYPE={step.types[-1]}"]
     result = make("tune", f"STEP={step.name}", f"VALUES={values}", *problem, status=0)
     assert re.search(r"=\d+ +right$", result.stdout, re.MULTILINE), result.stdout
     assert read(step.path) == before
@@ -112,6 +113,10 @@ def test_a_candidate_that_cannot_work_says_why(make):
 def test_bad_values_are_refused(make, values, cause):
     result = make("tune", "STEP=8", f"VALUES={values}")
     assert result.returncode != 0 and cause in result.stderr
+
+
+def test_an_unknown_constant_lists_the_fields_of_a_table_too(make):
+    assert "block_m" in make("tune", "STEP=28", "VALUES=kFoo=1", status=2).stderr
 
 
 def test_only_the_card_limits_a_candidates_shared_memory(make):

@@ -1,6 +1,5 @@
 add_executable(emulator_tests
-  architectures_test.cpp counts_test.cpp faults_test.cpp features_test.cpp profiles_test.cpp
-  removal_test.cpp)
+  architectures_test.cpp counts_test.cpp faults_test.cpp features_test.cpp profiles_test.cpp)
 target_include_directories(emulator_tests PRIVATE .)
 target_link_libraries(emulator_tests PRIVATE
   gemm_emulator_cuda Catch2::Catch2WithMain $<TARGET_NAME_IF_EXISTS:gemm_warnings>)

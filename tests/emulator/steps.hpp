@@ -16,27 +16,19 @@ struct __half;  // NOLINT(bugprone-reserved-identifier, readability-identifier-n
 
 namespace steps {
 
-struct Epilogue {
-  float beta = 0;
-  gemm_steps::Activation activation = gemm_steps::Activation::kNone;  // only `matmul` has one
-};
-
 struct Step {
   std::size_t element_bytes;
   int (*call)(const gemm_steps::Matmul<void>& args);
-  bool has_layouts = false;  // and so a copy of its mainloop for each
 
   // On packed matrices of zeros, with alpha = 1.
   [[nodiscard]] emulator::Result run(std::size_t m, std::size_t n, std::size_t k,
-                                     const emulator::Options& options,
-                                     Epilogue epilogue = {}) const {
+                                     const emulator::Options& options) const {
     const auto a = emulator::allocate(m * k * element_bytes);
     const auto b = emulator::allocate(k * n * element_bytes);
     const auto c = emulator::allocate(m * n * element_bytes);
     const int rows = static_cast<int>(m), cols = static_cast<int>(n), depth = static_cast<int>(k);
-    gemm_steps::Matmul<void> args{rows, cols, depth, a.get(), depth, b.get(), cols, c.get(), cols};
-    args.beta = epilogue.beta;
-    args.activation = epilogue.activation;
+    const gemm_steps::Matmul<void> args{rows,    cols, depth,   a.get(), depth,
+                                        b.get(), cols, c.get(), cols};
     const auto launch = [&] { return call(args); };
     return emulator::run({{"A", a.get(), m, k, k, element_bytes, false},
                           {"B", b.get(), k, n, n, element_bytes, false},
@@ -67,10 +59,8 @@ inline std::map<std::string, Step> all;
   namespace space {                                                                           \
   cudaError_t matmul(const Matmul<T>&, cudaStream_t);                                         \
   const steps::Step& added =                                                                  \
-      steps::all[name] = {2,                                                                  \
-                          [](const gemm_steps::Matmul<void>& args) -> int {                   \
+      steps::all[name] = {2, [](const gemm_steps::Matmul<void>& args) -> int {                \
                             return matmul(reinterpret_cast<const Matmul<T>&>(args), nullptr); \
-                          },                                                                  \
-                          true};                                                              \
+                          }};                                                                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -33,7 +33,7 @@ def quoted_line(step, screen):
 
 @pytest.mark.parametrize("step", sorted(path.stem for path in ROOT.glob("steps/[0-9]*.cu")))
 def test_every_step_lists_its_lines_on_one_screen_width(step):
-    screen = explain(step, "--shape=4096")
+    screen = explain(step, "--shape=4096x4096x128" if "attention" in step else "--shape=4096")
     assert re.search(r"^\S+:\d+ .*(global|cp.async) load", screen, re.MULTILINE)
     assert re.search(r"Uses +\d+ registers a thread", screen)
     assert not re.search("WARNING|Unmerged|swapped", screen)

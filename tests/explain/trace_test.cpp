@@ -20,7 +20,10 @@ using harness::DType;
 using harness::Target;
 
 explain::Question question_for(const harness::Step& step, harness::Shape shape) {
-  const DType dtype = step.has(Target::kEmulator, DType::kFp32) ? DType::kFp32 : DType::kBf16;
+  DType dtype = DType::kBf16;
+  for (const DType other : {DType::kFp32, DType::kFp8}) {
+    if (step.has(Target::kEmulator, other)) dtype = other;
+  }
   return {.step = &step,
           .problem = {.op = step.op, .dtype = dtype, .shape = shape},
           .emulator_limit = 1e10};
@@ -45,7 +48,9 @@ TEST_CASE("The scaled trace of every step is what all of its blocks do") {
   const harness::Step* step = GENERATE(from_range(harness::all_steps()));
   CAPTURE(step->name);
   const int side = step->name < "05" ? 64 : 256;  // whole tiles, and the first steps are slow
-  const explain::Question question = question_for(*step, {side, side, 1024});
+  const explain::Question question =
+      question_for(*step, step->operation().loops_over_n ? harness::Shape{side, 1024, 128}
+                                                         : harness::Shape{side, side, 1024});
   const explain::Trace scaled = trace_step(question, {});
 
   harness::EmulatorBackend backend;

@@ -87,18 +87,28 @@ def test_an_unknown_step_writes_nothing(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
+def assert_right_or_refused(example):
+    done = subprocess.run([example], capture_output=True, text=True)
+    if done.returncode != 0:
+        assert re.match("CUDA error: .*(driver|no CUDA|no kernel image)", done.stderr), done.stdout
+        pytest.skip("the exported examples build, but need a GPU that runs them")
+    assert re.search(r": 0 of \d{4,} elements are wrong", done.stdout)
+
+
 @needs_cuda
-def test_an_example_is_right_or_says_why_it_cannot_run(exports):
-    refusals = []
-    for name, folder in exports.items():
-        done = subprocess.run([folder / "build/example"], capture_output=True, text=True)
-        if done.returncode == 0:
-            assert ": 0 of 150000 elements are wrong" in done.stdout
-        else:
-            assert re.match("CUDA error: .*(driver|no CUDA|no kernel image)", done.stderr)
-            refusals.append(name)
-    if refusals:
-        pytest.skip(f"the examples of {', '.join(refusals)} build, but need a GPU that runs them")
+@pytest.mark.parametrize("name", ["transposes", "block_swizzle", "warp_tiling"])
+def test_an_example_is_right_or_says_why_it_cannot_run(exports, name):
+    assert_right_or_refused(exports[name] / "build/example")
+
+
+@needs_cuda
+@pytest.mark.parametrize("name", ["fp8", "int4", "attention"])
+def test_the_example_of_each_later_operation_calls_its_step(name, tmp_path):
+    """With the library that this build has already compiled."""
+    export(name, tmp_path)
+    archive = BUILD / f"steps/libgemm_steps_{name}.a"
+    run(NVCC, "-ccbin", CXX, "-std=c++17", "example.cu", archive, "-o", "example", cwd=tmp_path)
+    assert_right_or_refused(tmp_path / "example")
 
 
 @needs_cuda

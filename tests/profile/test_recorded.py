@@ -36,8 +36,10 @@ def test_the_metrics_are_there_and_in_the_expected_units(profile):
     m, n, k = profile.shape
     assert set(metrics.NUMBERS) <= set(kernel.metrics)
     assert 1000 < kernel.clock_mhz < 2100
-    assert 1e11 < profile.flops / profile.seconds < 1.1e15
-    assert profile.dram_bytes > 0.9 * (m + n) * k * (4 if profile.dtype == "fp32" else 2)
+    assert 1e11 < profile.flops / profile.seconds < (2.2e15 if profile.dtype == "fp8" else 1.1e15)
+    of_a = {"fp32": 4, "fp8": 1}.get(profile.dtype, 2)
+    of_b = 0.5 if profile.name == "28_int4" else of_a
+    assert profile.dram_bytes > 0.9 * (m * of_a + n * of_b) * k
     assert sum(kernel.stalls.values()) == pytest.approx(100)
     assert kernel.occupancy <= kernel.occupancy_limit + 1
     screen = render(profile).splitlines()

@@ -1,12 +1,17 @@
-"""The example of tutorial/reference/pytorch.md runs."""
+"""The examples of tutorial/reference/pytorch.md run."""
 
 import re
 
+import torch
 
-def test_the_example(root, device, capsys):
+
+def test_the_examples(root, device, capsys):
     page = (root / "tutorial/reference/pytorch.md").read_text()
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    layer, fp8, int4 = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     names = {}
-    exec(example.replace('"cuda"', f'"{device.type}"'), names)
-    assert capsys.readouterr().out == "torch.Size([2, 16, 128])\n"
+    has_fp8 = device.type == "cpu" or torch.cuda.get_device_capability() == (9, 0)
+    for example in (layer, fp8, int4) if has_fp8 else (layer,):
+        exec(example.replace('"cuda"', f'"{device.type}"'), names)
+    later = 2 * "torch.Size([3, 48])\n" if has_fp8 else ""
+    assert capsys.readouterr().out == "torch.Size([2, 16, 128])\n" + later
     assert names["layer"].weight.grad.isfinite().all()

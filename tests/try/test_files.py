@@ -118,3 +118,41 @@ def test_a_file_may_use_the_names_that_the_judge_looks_for(try_file):
 def test_a_kernel_and_a_shorter_overload_may_be_called_gemm_too(try_file):
     others = "__global__ void gemm(float*) {}\nint gemm(int size) { return size; }\n"
     assert row(try_file(RIGHT + OWN.format(others + PACKED), *QUICK), "your_kernel")[1] == "ok"
+
+
+def with_body(includes, body, launch="run<<<1, 32, 0, stream>>>(a, c);"):
+    kernel = f"__global__ void run(const float* a, float* c) {{\n{body}\n}}\n"
+    return f"{includes}\n{kernel}{GEMM.format('float', 'float', launch)}"
+
+
+def test_memcpy_async_needs_no_fence_and_is_reported_at_the_readers_line(try_file):
+    body = """__shared__ cuda::barrier<cuda::thread_scope_block> landed;
+        __shared__ alignas(16) float row[4];
+        if (threadIdx.x == 0) init(&landed, 32);
+        __syncthreads();
+        if (threadIdx.x == 0) cuda::memcpy_async(row, a, cuda::aligned_size_t<16>(16), landed);
+        landed.arrive_and_wait();
+        if (threadIdx.x == 0) cuda::memcpy_async(row, a - 4, cuda::aligned_size_t<16>(16), landed);
+        landed.arrive_and_wait();
+        c[threadIdx.x] = row[0];"""
+    output = try_file(with_body("#include <cuda/barrier>", body), *QUICK, passes=False)
+    assert ".cu:9: out of bounds" in output
+
+
+def test_a_stride_that_wmma_cannot_take_is_named(try_file):
+    body = """using namespace nvcuda::wmma;
+        fragment<accumulator, 16, 16, 16, float> sums;
+        fill_fragment(sums, 0);
+        store_matrix_sync(c, sums, 18, mem_row_major);"""
+    output = try_file(with_body("#include <mma.h>", body), *QUICK, passes=False)
+    assert "a stride of 18 elements" in " ".join(output.split())
+
+
+def test_a_refused_tensor_map_says_why_although_the_launcher_aborts(try_file):
+    launch = """CUtensorMap map;
+        const cuuint64_t size[] = {3, 4}, stride[] = {12};
+        const cuuint32_t box[] = {4, 4}, ones[] = {1, 1};
+        if (cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, c, size, stride, box,
+                                   ones, {}, {}, {}, {}) != CUDA_SUCCESS) abort();"""
+    output = try_file(with_body("#include <cuda.h>", "", launch), *QUICK, passes=False)
+    assert "refused a stride of 12 bytes" in " ".join(output.split())

@@ -69,7 +69,7 @@ def test_broken_links_and_anchors_are_found(tmp_path):
         ("make export STEP=03 \\\n  DIR=x  # a comment\ndiff x/LICENSE x/example.cu", None),
         ("build/bin/01_naive --shape 8192", None),
         ("build/bin/01_naive --shape 8x8", "8x8"),
-        ("make try FILE=mine.cu DTYPE=fp8", "fp8"),
+        ("make try FILE=mine.cu DTYPE=fp4", "fp4"),
         ("make benchmark", "No rule"),
         ("make test SIZE=3", "unknown option SIZE"),
         ("make test SHAPE=3", "ignores SHAPE"),

@@ -29,9 +29,9 @@ def _largest_m(step: Step) -> str:
 
 
 def limits() -> str:
-    """For each step: its types, its GPU, its largest m and its scratch memory."""
+    """For each step of a plain product: its types, its GPU, its largest m and its scratch."""
     rows = []
-    for step in steps():
+    for step in steps("gemm") + steps("matmul"):
         largest = _largest_m(step)
         scratch = [f"{trace(step.name, str(size), limit=0).scratch_bytes:,}" for size in CUBES]
         rows.append([step.name, ", ".join(step.types).upper(), step.needs, largest, *scratch])

@@ -73,6 +73,16 @@ def _counter(speed: Speed, key: str) -> float:
     return speed[key]
 
 
+def _ratios(speeds: list[Speed], against: str) -> list[float]:
+    """Each row's ratio to a baseline. It is 0 at a shape for which the library has no kernel."""
+    key = BASELINES[against]
+    return [_counter(each, key) if each["ratio_to_cublas"] else 0 for each in speeds]
+
+
+def _ratio_text(ratio: float) -> str:
+    return f"{ratio:.2f}" if ratio else "-"
+
+
 def _figure(key: str, scale: float = 1) -> Callable[..., float]:
     return lambda *args, **options: scale * _counter(row(*args, **options), key)
 
@@ -108,8 +118,9 @@ def gain(step: str, run: str = "ladder", *args: Any, against: str = "", **option
 
 
 def _summary(summarize: Callable[[list[float]], float]) -> Callable[..., float]:
-    def over_rows(*args: Any, against: str = "default", **options: Any) -> float:
-        return summarize([_counter(each, BASELINES[against]) for each in rows(*args, **options)])
+    def over_rows(*args: Any, against: str = "default", m: int = 0, **options: Any) -> float:
+        found = [each for each in rows(*args, **options) if m in (0, each.shape[0])]
+        return summarize([ratio for ratio in _ratios(found, against) if ratio])
 
     return over_rows
 
@@ -126,7 +137,7 @@ def headline(step: str, run: str, dtype: str = "") -> str:
     for gpu in results.GPUS:
         for against, name in {"default": "cuBLAS's default", "best": "the best baseline"}.items():
             with suppress(NoSuchRun):
-                if rows(step, run, "", dtype, gpu)[0][BASELINES[against]]:
+                if any(each[BASELINES[against]] for each in rows(step, run, "", dtype, gpu)):
                     summaries = (mean_ratio, median_ratio, worst_ratio, best_ratio)
                     ratios = (of(step, run, "", dtype, gpu, against=against) for of in summaries)
                     cells.append([machine("gpu", run, gpu), name, *(f"{x:.2f}" for x in ratios)])
@@ -207,7 +218,7 @@ def ratio_table(
     cells: dict[str, list[str]] = {}
     for each in (each for step in columns for each in rows(step, run, gpu=gpu)):
         cells.setdefault(_problem_text(each, run, gpu), []).append(
-            f"{_counter(each, BASELINES[against]):.2f}"
+            _ratio_text(*_ratios([each], against))
         )
     head = [_where(run, gpu, "M × N × K"), *columns.values()]
     return markdown_table(head, [[a, *b] for a, b in cells.items()])
@@ -231,9 +242,9 @@ def ratio_grid(step: str, run: str, gpu: str = DEFAULT_GPU, against: str = "defa
     """A row for each N x K and a column for each M, with the share of a bandwidth that bounds."""
     found = rows(step, run, gpu=gpu)
     cells: dict[str, list[str]] = {}
-    for each in found:
+    for each, ratio in zip(found, _ratios(found, against), strict=True):
         share = f" ({each['percent_of_bandwidth']:.0f}%)" if each["memory_bound"] else ""
-        cell = f"{_counter(each, BASELINES[against]):.2f}{share}"
+        cell = _ratio_text(ratio) + share
         cells.setdefault(shape_text(each.shape[1:], " × "), []).append(cell)
     head = [
         f"{machine('gpu', run, gpu)}, N × K",

@@ -44,7 +44,9 @@ def load(step_name: str) -> Task:
     path = FOLDER / f"{step.number}.task"
     if not path.is_file():
         first, *_, last = sorted(each.stem for each in FOLDER.glob("*.task"))
-        raise ToolError(f"{step.name} has no task: choose a step from {first} to {last}")
+        own = sorted(each.stem for each in FOLDER.glob(f"{step.number}_*.diff"))
+        choices = ", or ".join([f"a step from {first} to {last}", *own])
+        raise ToolError(f"{step.name} has no task: choose {choices}")
     specification, *hints = (" ".join(each.split()) for each in read(path).split("\nHint: "))
     return Task(step, specification, hints)
 

@@ -1,4 +1,4 @@
-"""Speeds from the run `exercises`, which times some exercises beside their steps.
+"""Speeds from a run, by default `exercises`, that times some exercises beside their steps.
 
 A name here is a step's number, such as "07", or an exercise's, such as "07_tiles_only".
 """
@@ -13,28 +13,28 @@ from tools.results import Speed
 _RUN = "exercises"
 
 
-def _speed(name: str) -> Speed:
-    return row(name if name.isdigit() else f"exercise_{name}", _RUN)
+def _speed(name: str, run: str, shape: str | int) -> Speed:
+    return row(name if name.isdigit() else f"exercise_{name}", run, shape)
 
 
-def speedup(name: str, against: str) -> float:
+def speedup(name: str, against: str, run: str = _RUN, shape: str | int = "") -> float:
     """How many times as fast one kernel is as another."""
-    return _speed(against)["real_time"] / _speed(name)["real_time"]
+    return _speed(against, run, shape)["real_time"] / _speed(name, run, shape)["real_time"]
 
 
-def one_by_one(changes: Mapping[str, str]) -> str:
+def one_by_one(changes: Mapping[str, str], run: str = _RUN, shape: str | int = "") -> str:
     """A table from each kernel's name to what it changes, with its gain over the row above."""
-    gains = ["", *(f"{speedup(name, above):.2f}×" for above, name in pairwise(changes))]
+    gains = ["", *(f"{speedup(name, above, run, shape):.2f}×" for above, name in pairwise(changes))]
     cells = [
         [
             change,
             f"step {name}" if name.isdigit() else f"`{name}`",
-            number(_speed(name)["real_time"]),
-            number(_speed(name).tflops),
+            number(_speed(name, run, shape)["real_time"]),
+            number(_speed(name, run, shape).tflops),
             gain,
         ]
         for (name, change), gain in zip(changes.items(), gains, strict=True)
     ]
-    where = f"{machine('gpu', _RUN)}, {size_text(_speed(next(iter(changes))).shape)}"
+    where = f"{machine('gpu', run)}, {size_text(_speed(next(iter(changes)), run, shape).shape)}"
     head = [where, "Step or exercise", "ms", "TFLOPS", "Gain over the row above"]
     return markdown_table(head, cells, left=2)

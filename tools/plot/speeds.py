@@ -123,7 +123,8 @@ def sweep(results: Results) -> Figure:
 
 def suite(results: Results) -> Figure:
     """Each kernel's ratio to cuBLAS, with a row for each shape of a run."""
-    groups = by_type([speed for speed in results.speeds() if speed.name != "cuBLAS"])
+    compared = [speed for speed in results.speeds() if speed["ratio_to_cublas"]]
+    groups = by_type([speed for speed in compared if speed.name != "cuBLAS"])
     shapes = list(dict.fromkeys(speed.shape for speed in results.speeds()))
     if len(shapes) > MOST_BARS or not groups:
         raise results.error(f"it has more than {MOST_BARS} shapes, or nothing but cuBLAS")

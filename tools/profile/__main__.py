@@ -10,7 +10,7 @@ from tools.profile import ncu
 from tools.profile.recording import load, load_file, parse
 from tools.profile.screen import render
 from tools.project import ToolError, command
-from tools.results import LAYER_FIELDS
+from tools.results import LAYER_FIELDS, unusual_fields
 
 # The screen needs none of these. They fill the GUI's pages.
 SECTIONS = ("SpeedOfLight", "LaunchStats", "Occupancy", "MemoryWorkloadAnalysis", "WarpStateStats")
@@ -43,7 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     recorded.add_argument("--shape", default="")
     for field in LAYER_FIELDS:
         recorded.add_argument(f"--{field}", default="")
-    recorded.add_argument("--alpha", "--beta", dest="scaled", help=argparse.SUPPRESS)
+    recorded.add_argument("--alpha", "--beta", "--scale", dest="scaled", help=argparse.SUPPRESS)
     recorded.add_argument("--formula", help=argparse.SUPPRESS)
     verbs.add_parser("show", help="show a saved profile").add_argument("file", type=Path)
     given = parser.parse_args(arguments)
@@ -52,14 +52,12 @@ def main(arguments: list[str] | None = None) -> None:
     elif given.verb == "show":
         print(render(load_file(given.file)), end="")
     elif given.scaled is not None:
-        raise ToolError("ALPHA and BETA need a GPU: the recorded profiles have 1 and 0")
+        raise ToolError("ALPHA, BETA and SCALE need a GPU: the recorded profiles have 1, 0 and 1")
     elif given.formula is not None:
         raise ToolError("FORMULA needs a GPU: no profile is recorded with one")
     else:
         typed = {field: "".join(getattr(given, field).lower().split()) for field in LAYER_FIELDS}
-        usual = ("", "nn", "1", "stacked", "none", "same")
-        fields = " ".join(f"{field}={text}" for field, text in typed.items() if text not in usual)
-        screen = render(load(given.name, given.dtype, given.shape, fields=fields))
+        screen = render(load(given.name, given.dtype, given.shape, fields=unusual_fields(typed)))
         print("RECORDED on another machine: profiling needs a GPU. Nothing was measured here.\n")
         print(screen, end="")
 

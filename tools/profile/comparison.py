@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.profile.recording import (
-    DEFAULT_SHAPE,
     FORMAT,
     Profile,
     ProfileError,
     load_file,
+    usual_shape,
 )
 from tools.profile.verdict import PATH_KEYS, PATH_NAMES, named_in, shares, verdict_on
 from tools.results import DEFAULT_GPU, RECORDED
@@ -39,7 +39,7 @@ class Pair:
     @property
     def is_usual(self) -> bool:
         """Whether it is of the shape and type that `make explain` takes unless told otherwise."""
-        return self.profile.stem.endswith(DEFAULT_SHAPE) and self.profile.dtype != "fp16"
+        return self.profile.stem.endswith(usual_shape(self.name)) and self.profile.dtype != "fp16"
 
     def row(self) -> list[str]:
         """The two limiters, and then each path's percent as "explain / profile"."""

@@ -31,7 +31,9 @@ _NOT_PERMITTED = (
 )
 
 # What a program prints for each call of gemm that it offers to the profiler.
-_LAUNCHED = re.compile(r"^Launched (\S+) once: (\d+x\d+x\d+) (\w+)(.*)", re.MULTILINE)
+_LAUNCHED = re.compile(
+    r"^Launched (\S+) once: (\d+x\d+x\d+) (\w+)(.*?)(?:; (\d+) FLOP)?$", re.MULTILINE
+)
 
 
 def _ncu(*arguments: str) -> str:
@@ -83,7 +85,8 @@ def collect(
     return [
         {"name": name.lower(), "dtype": dtype.lower(), "shape": shape}
         | ({"fields": fields} if (fields := _layer_fields(rest)) else {})
-        for name, shape, dtype, rest in _LAUNCHED.findall(output)
+        | ({"flop": flop} if flop else {})
+        for name, shape, dtype, rest, flop in _LAUNCHED.findall(output)
     ]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tools.manifest import steps
 from tools.profile import ncu
-from tools.profile.recording import DEFAULT_SHAPE, FORMAT, ProfileError, parse, stem_of
+from tools.profile.recording import DEFAULT_SHAPE, FORMAT, ProfileError, parse, stem_of, usual_shape
 from tools.project import command
 
 STEPS = [step.name for step in steps()]
@@ -31,6 +31,10 @@ MORE_CALLS = (
     *(f"{name} bf16 4096x128x4096 batch=64" for name in ("24", "26")),
     "25 bf16 8192x3072x768 layout=nt",
     *(f"{name} bf16 8192x3072x768 layout=nt epilogue=bias+gelu_tanh" for name in ("25", "26")),
+    f"27 fp8 {DEFAULT_SHAPE} scales=blocks",
+    *(f"28 bf16 {m}x28672x4096" for m in (1, 32)),
+    *(f"{name} bf16 4096x4096x128 batch=4 heads=32" for name in ("29", "30")),
+    "30 bf16 4096x4096x64 batch=4 heads=32",
 )
 
 
@@ -48,7 +52,7 @@ def explain(programs: Path, call: dict[str, str]) -> str:
 @command
 def record(programs: Path, folder: Path, wanted: list[str]) -> None:
     """Nothing is replaced unless everything succeeds."""
-    calls = [*(f"{step} usual {DEFAULT_SHAPE}" for step in STEPS), *MORE_CALLS]
+    calls = [*(f"{step} usual {usual_shape(step)}" for step in STEPS), *MORE_CALLS]
     calls = [call for call in calls if call.startswith(tuple(wanted or [""]))]
     if not calls:
         raise ProfileError(f"no call begins with {' or '.join(wanted)}", 2)
@@ -56,7 +60,7 @@ def record(programs: Path, folder: Path, wanted: list[str]) -> None:
         report = Path(draft, "all.ncu-rep")
         launched = ncu.collect([str(programs / "launch_calls"), *calls], report)
         exported = pool.submit(ncu.export, report, launched)  # needs no GPU
-        stems = [stem_of(**call) for call in launched]
+        stems = [stem_of(x["name"], x["dtype"], x["shape"], x.get("fields", "")) for x in launched]
         files = {
             f"explain/{stem}.txt": explain(programs, call)
             for stem, call in zip(stems, launched, strict=True)

@@ -21,6 +21,8 @@ from tools.results import DEFAULT_GPU, RECORDED, NewStep, shape_text
 
 FORMAT = "1"
 DEFAULT_SHAPE = "4096x4096x4096"
+# The operations whose `gpu_shape` is another.
+_OTHER_SHAPES = {"int4_linear": "16x28672x4096", "attention": "32768x32768x128"}
 OPCODE_COLUMNS = ("ID", "Opcode", *metrics.PER_INSTRUCTION)
 
 
@@ -31,13 +33,19 @@ class ProfileError(ToolError):
         super().__init__(message, status)
 
 
+def usual_shape(name: str) -> str:
+    """What a step, or cuBLAS, runs unless it is told."""
+    operation = find_step(name).operation if name[:1].isdigit() else ""
+    return _OTHER_SHAPES.get(operation, DEFAULT_SHAPE)
+
+
 def stem_of(name: str, dtype: str, shape: str, fields: str = "") -> str:
     return ".".join([name, dtype, shape, *(pair.replace("=", "-") for pair in fields.split())])
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Every kernel of one call of `gemm`."""
+    """Every kernel of one call of a step."""
 
     name: str
     dtype: str
@@ -45,6 +53,7 @@ class Profile:
     gpu: str
     kernels: tuple[Kernel, ...]
     fields: str = ""  # those of LAYER_FIELDS that are not as usual, as in "layout=nt batch=64"
+    stated_flops: float = 0  # a file that states none is of `gemm` or `matmul`
 
     @property
     def stem(self) -> str:
@@ -59,7 +68,7 @@ class Profile:
     def flops(self) -> float:
         fields = dict(pair.split("=") for pair in self.fields.split())
         gate = 2 if fields.get("epilogue", "").endswith("glu") else 1
-        return 2.0 * math.prod(self.shape) * int(fields.get("batch", 1)) * gate
+        return self.stated_flops or 2.0 * math.prod(self.shape) * int(fields.get("batch", 1)) * gate
 
     @property
     def seconds(self) -> float:
@@ -117,7 +126,8 @@ def parse(text: str, source: str) -> Profile:
         m, n, k = map(int, header["shape"].split("x"))
         kernels = tuple(_kernel(record, opcodes) for record in records)
         gpu, fields = records[0][metrics.GPU], header.get("fields", "")
-        return Profile(header["name"], header["dtype"], (m, n, k), gpu, kernels, fields)
+        flops = float(header.get("flop", 0))
+        return Profile(header["name"], header["dtype"], (m, n, k), gpu, kernels, fields, flops)
     except (ValueError, LookupError, csv.Error) as error:
         raise ProfileError(f"{source} is not a whole profile: {error}") from error
 
@@ -136,13 +146,13 @@ def load_all(gpu: str = DEFAULT_GPU) -> list[Profile]:
 def load(
     name: str, dtype: str = "", shape: str | int = "", gpu: str = DEFAULT_GPU, fields: str = ""
 ) -> Profile:
-    """The recorded profile of a step or of "cublas", by default at 4096 cubed."""
+    """The recorded profile of a step or of "cublas", by default at its usual shape."""
     name = name if name == "cublas" else find_step(name).name
     paths = {path.stem: path for path in sorted((RECORDED / gpu).glob(f"profiles/{name}.*.txt"))}
     if not paths:
         raise NewStep(f"no profile of {name} is recorded yet")
-    shape, dtype = shape_text(str(shape).strip() or DEFAULT_SHAPE), dtype.strip().lower()
-    for wanted in [dtype] if dtype else ["fp32", "bf16"]:
+    shape, dtype = shape_text(str(shape).strip() or usual_shape(name)), dtype.strip().lower()
+    for wanted in [dtype] if dtype else ["fp32", "bf16", "fp8"]:
         if path := paths.get(stem_of(name, wanted, shape, fields)):
             return load_file(path)
 

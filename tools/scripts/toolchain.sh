@@ -24,17 +24,20 @@ operation() {
 }
 
 # The operation whose picked_by has a pattern that matches one of the arguments, or of which they
-# name a step with --steps=. Nothing if there is none.
+# name a step with --steps=. Nothing if there is none. A file's text and the steps count before the
+# other flags, so that it is a stray flag that gets the blame.
 implied_operation() {
-  local folder steps
-  for folder in "$root"/common/ops/*; do
-    [[ -f $folder/picked_by ]] || continue
-    steps=$(sed -zE 's/\n +/ /g' "$root/steps/CMakeLists.txt" |
-      sed -nE "s/^add_step\(([0-9]+)_(\w+) .* OP ${folder##*/}\b.*/\1|\1_\2|\2/p" | paste -sd '|')
-    if grep -qiE -f "$folder/picked_by" -e "^--steps=.*\b($steps)\b" < <(printf '%s\n' "$@"); then
-      echo "${folder##*/}"
-      return
-    fi
+  local lines folder steps
+  for lines in "$(printf '%s\n' "$@" | grep -avP '^--(?!steps=)')" "$(printf '%s\n' "$@")"; do
+    for folder in "$root"/common/ops/*; do
+      [[ -f $folder/picked_by ]] || continue
+      steps=$(sed -zE 's/\n +/ /g' "$root/steps/CMakeLists.txt" |
+        sed -nE "s/^add_step\(([0-9]+)_(\w+) .* OP ${folder##*/}\b.*/\1|\1_\2|\2/p" | paste -sd '|')
+      if grep -qiE -f "$folder/picked_by" -e "^--steps=.*\b($steps)\b" <<< "$lines"; then
+        echo "${folder##*/}"
+        return
+      fi
+    done
   done
 }
 

@@ -55,8 +55,8 @@ class Source:
 
     def with_values(self, values: str) -> list[Constants]:
         """The candidates for VALUES=. One that names a field starts from the first tile."""
-        named = set(re.findall(r"\w+", values.lower())) & {name.lower() for name in self.fields}
-        return combinations(self.shipped | (self.rows[0] if named else {}), values)
+        named = set(re.findall(r"[a-z_]\w*", values.lower())) - set(map(str.lower, self.shipped))
+        return combinations(self.shipped | (self.rows[0] if named and self.rows else {}), values)
 
     def row_of(self, candidate: Constants) -> str:
         """Such as "{64, 128, 16}", or nothing if the candidate keeps the tables."""

@@ -169,6 +169,8 @@ def _why_failed(output: str) -> str:
 
 def _timed(constants: Constants, run: Results) -> Result:
     mine = [speed for speed in run.speeds() if speed.name == "your_kernel"]
+    if not all(speed["ratio_to_cublas"] for speed in mine):
+        raise ToolError("cuBLAS has no kernel for this problem, and candidates are ranked by it")
     ratio, gflops = (geometric_mean(x[key] for x in mine) for key in ("ratio_to_cublas", "gflops"))
     spread = max(speed["spread"] for speed in mine)
     note = f"{gflops:7.0f} GFLOPS  {ratio:.3f} of cuBLAS  spread {spread:.1%}"

@@ -46,6 +46,11 @@ std::vector<Case> cases(DType dtype);
 /// For Operation::what_ifs().
 std::vector<WhatIf> what_ifs(const Problem& problem);
 
+/// The four products in a layer of Llama 3, with Q, K and V fused, and gate and up fused. B holds
+/// the weights, and M counts tokens: from decoding one to reading a long prompt.
+Suite llama3(const std::string& suite_name = "llama3",
+             const std::vector<int>& tokens = {1, 32, 128, 1024, 4096});
+
 /// For Operation::suites.
 std::vector<Suite> suites();
 

@@ -14,35 +14,6 @@ Suite sizes() {
   return suite;
 }
 
-// The four products in a layer of Llama 3, with Q, K and V fused, and gate and up fused. B holds
-// the weights, and M counts tokens: from decoding one to reading a long prompt.
-Suite llama3() {
-  struct Projection {
-    const char* name;
-    int n;
-    int k;
-  };
-  constexpr std::array<Projection, 8> kProjections{{
-      {"8B QKV", 6144, 4096},
-      {"8B output", 4096, 4096},
-      {"8B gate+up", 28672, 4096},
-      {"8B down", 4096, 14336},
-      {"70B QKV", 10240, 8192},
-      {"70B output", 8192, 8192},
-      {"70B gate+up", 57344, 8192},
-      {"70B down", 8192, 28672},
-  }};
-  constexpr std::array kTokens{1, 32, 128, 1024, 4096};
-
-  Suite suite{.name = "llama3", .titles = {"", "N x K"}};
-  for (const int m : kTokens) suite.titles.push_back("M = " + std::to_string(m));
-  for (const auto& [name, n, k] : kProjections) {
-    suite.labels.push_back({name, std::to_string(n) + "x" + std::to_string(k)});
-    for (const int m : kTokens) suite.shapes.push_back({m, n, k});
-  }
-  return suite;
-}
-
 // Other models' projections, and numbers of tokens that fill no whole number of tiles.
 Suite near() {
   return {.name = "near",
@@ -66,6 +37,32 @@ Suite near() {
 }
 
 }  // namespace
+
+Suite llama3(const std::string& suite_name, const std::vector<int>& tokens) {
+  struct Projection {
+    const char* name;
+    int n;
+    int k;
+  };
+  constexpr std::array<Projection, 8> kProjections{{
+      {"8B QKV", 6144, 4096},
+      {"8B output", 4096, 4096},
+      {"8B gate+up", 28672, 4096},
+      {"8B down", 4096, 14336},
+      {"70B QKV", 10240, 8192},
+      {"70B output", 8192, 8192},
+      {"70B gate+up", 57344, 8192},
+      {"70B down", 8192, 28672},
+  }};
+
+  Suite suite{.name = suite_name, .titles = {"", "N x K"}};
+  for (const int m : tokens) suite.titles.push_back("M = " + std::to_string(m));
+  for (const auto& [name, n, k] : kProjections) {
+    suite.labels.push_back({name, std::to_string(n) + "x" + std::to_string(k)});
+    for (const int m : tokens) suite.shapes.push_back({m, n, k});
+  }
+  return suite;
+}
 
 std::vector<Suite> suites() { return {sizes(), llama3(), near()}; }
 

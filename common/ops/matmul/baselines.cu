@@ -10,12 +10,13 @@
 #include "common/gpu/runtime.hpp"
 #include "common/ops/gemm/baselines.hpp"
 #include "common/ops/matmul/reference.hpp"
+#include "steps/include/activations.cuh"
 
 namespace harness::matmul {
 namespace {
 
-constexpr int kFinishThreads = 256;
-constexpr int kFinishUnroll = 4;  // loads that a thread has in flight
+constexpr int kFinishThreads = 128;
+constexpr int kFinishUnroll = 8;  // loads that a thread has in flight
 
 // cuBLASLt has no other activations and no gate, and it adds beta * C before its activation.
 std::optional<cublasLtEpilogue_t> fused_epilogue(const Args& x, bool bias) {
@@ -52,13 +53,23 @@ gemm::Args cublas_args(const Call& call) {
   return product;
 }
 
+// The steps' own quick forms. With the C library's, arithmetic and not memory would bound the
+// kernel.
+template <Activation kActivation>
+__device__ float activated(float x, const Formula& custom) {
+  if constexpr (kActivation == Activation::kGelu) return gemm_steps::gelu(x);
+  if constexpr (kActivation == Activation::kGeluTanh) return gemm_steps::gelu_tanh(x);
+  if constexpr (kActivation == Activation::kSilu) return gemm_steps::silu(x);
+  return activate(kActivation, custom, x);
+}
+
 // Finishes packed FP32 sums. A block takes a piece of one row.
-template <typename T, typename Out>
+template <typename T, typename Out, Activation kActivation>
 __global__ void finish_kernel(const float* __restrict__ sums, Args x,
-                              const __grid_constant__ Formula custom, int pieces) {
-  const int64_t row = blockIdx.x / pieces;
+                              const __grid_constant__ Formula custom, unsigned pieces) {
+  const unsigned row = blockIdx.x / pieces;
   const int first = blockIdx.x % pieces * kFinishThreads * kFinishUnroll + threadIdx.x;
-  sums += row * x.n * (x.gated ? 2 : 1);
+  sums += int64_t{row} * x.n * (x.gated ? 2 : 1);
   const auto biased = [&](int col) {
     return sums[col] + (x.bias == nullptr ? 0.0F : float{reinterpret_cast<const T*>(x.bias)[col]});
   };
@@ -69,20 +80,39 @@ __global__ void finish_kernel(const float* __restrict__ sums, Args x,
     values[i][0] = biased(col);
     values[i][1] = x.gated ? biased(x.n + col) : 1;
   }
-  Out* c = static_cast<Out*>(x.c) + row / x.m * x.stride_c + row % x.m * x.ldc;
+  Out* c = static_cast<Out*>(x.c) + row / x.m * x.stride_c + int64_t{row % x.m} * x.ldc;
 #pragma unroll
   for (int i = 0; i < kFinishUnroll; ++i) {
     const int col = first + i * kFinishThreads;
     if (col >= x.n) return;
-    const float value = activate(x.activation, custom, values[i][0]) * values[i][1];
+    const float value = activated<kActivation>(values[i][0], custom) * values[i][1];
     c[col] = x.beta == 0 ? value : value + x.beta * float{c[col]};
+  }
+}
+
+template <typename T, typename Out>
+auto finish_kernel_for(Activation activation) {
+  switch (activation) {
+    case Activation::kRelu:
+      return finish_kernel<T, Out, Activation::kRelu>;
+    case Activation::kGelu:
+      return finish_kernel<T, Out, Activation::kGelu>;
+    case Activation::kGeluTanh:
+      return finish_kernel<T, Out, Activation::kGeluTanh>;
+    case Activation::kSilu:
+      return finish_kernel<T, Out, Activation::kSilu>;
+    case Activation::kCustom:
+      return finish_kernel<T, Out, Activation::kCustom>;
+    default:
+      return finish_kernel<T, Out, Activation::kNone>;
   }
 }
 
 template <typename T>
 int finish_layer(const float* sums, const Args& x, void* stream) {
   const int pieces = (x.n - 1) / (kFinishThreads * kFinishUnroll) + 1;
-  const auto kernel = x.fp32_output ? finish_kernel<T, float> : finish_kernel<T, T>;
+  const auto kernel = x.fp32_output ? finish_kernel_for<T, float>(x.activation)
+                                    : finish_kernel_for<T, T>(x.activation);
   kernel<<<x.batch * x.m * pieces, kFinishThreads, 0, static_cast<cudaStream_t>(stream)>>>(
       sums, x, custom_formula(), pieces);
   return cudaGetLastError();

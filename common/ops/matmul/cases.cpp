@@ -57,6 +57,7 @@ void add_layouts(std::vector<Case>& cases) {
          typed(kLayouts, scaled, kAlignedEdges, kPadded),
          typed(kLayouts, scaled, kOddEdges, kUnaligned),
          typed(kLayouts, layout, kOddEdges, {{5, 5, 3}}), typed(kLayouts, layout, {8, 136, 1096}),
+         typed(kLayouts, layout, {24, 40, 512}),  // K fills even the deepest stage to its end
          typed(kLayouts, scaled, {248, 248, 328}, kPadded, 2), typed(kLayouts, scaled, {9, 16, 0}),
          sized(Size::kLarge, typed(kLayouts, scaled, {3000, 4360, 1000})),
          sized(Size::kLarge, typed(kLayouts, layout, {2047, 4097, 131}))});

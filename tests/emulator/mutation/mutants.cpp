@@ -63,7 +63,7 @@ std::string run_cases(const harness::Step& step, const Hook& hook) {
   std::vector<harness::Case> cases = cases_for(step.operation(), dtype);
   std::ranges::stable_sort(cases, {}, [](const auto& test) { return flops_of(test.problem); });
   for (const harness::Case& test : cases) {
-    if (!can_afford(backend, test)) continue;
+    if (!step.lacks(test.problem).empty() || !can_afford(backend, test)) continue;
     if (!find_fault(backend, step.launcher(backend.target(), dtype), test).empty())
       return test.purpose;
   }

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+#include "common/ops/attention/attention.hpp"
+
+#include <numeric>
+#include <ranges>
+
+#include "common/ops/attention/reference.hpp"
+
+namespace harness::attention {
+namespace {
+
+constexpr std::array<const char*, 4> kNames{"Q", "K", "V", "O"};
+
+int whole(const Problem& problem, const char* name) {
+  return static_cast<int>(problem.field(name));
+}
+
+// How many sequences, heads and rows a tensor stores, and whether a row of it holds all the heads.
+struct Stored {
+  int64_t batch;
+  int64_t heads;
+  int64_t length;
+  bool interleaved;
+};
+
+Stored stored(const Problem& problem, Operand operand) {
+  const auto order = static_cast<Order>(whole(problem, "order"));
+  const bool of_keys = operand == kK || operand == kV;
+  return {of_keys && order == Order::kShared ? 1 : whole(problem, "batch"),
+          whole(problem, "heads") / (of_keys ? whole(problem, "group") : 1),
+          of_keys ? problem.shape.n : problem.shape.m, order == Order::kInterleaved};
+}
+
+template <typename T>
+gemm_steps::Heads<T> heads_of(const Call& call, Operand operand) {
+  const Tensor& tensor = call.tensors[operand];
+  const Stored size = stored(call.problem, operand);
+  return {static_cast<T*>(tensor.data()),
+          size.batch == 1 ? 0 : tensor.rows / size.batch * tensor.ld,
+          size.interleaved ? call.problem.shape.k : size.length * tensor.ld,
+          static_cast<int>(tensor.ld)};
+}
+
+// 16,384 tokens with 32 heads, as sequences of several lengths.
+Suite lengths() {
+  Suite suite{.name = "lengths"};
+  for (const auto [length, depth] : {std::array{1024, 128}, std::array{4096, 128},
+                                     std::array{16384, 128}, std::array{4096, 64}}) {
+    const int batch = 16384 / length;
+    suite.shapes.push_back({length, length, depth});
+    suite.fields.push_back({{"batch", static_cast<float>(batch)}, {"heads", 32}});
+  }
+  return suite;
+}
+
+class Attention : public Operation {
+ public:
+  Attention() {
+    name = "attention";
+    limits = "the depth must be 64 or 128, and HEADS (1 unless given) a multiple of GROUP";
+    gpu_shape = {32768, 32768, 128};  // one head, long enough to fill a GPU
+    emulator_shape = {256, 256, 128};
+    loops_over_n = true;
+    for (const DType dtype : {DType::kFp16, DType::kBf16}) {
+      signatures.push_back(
+          {.dtype = dtype, .sums = DType::kFp32, .peak = {Unit::kTensor}, .needs = 80});
+    }
+    const auto count = [](const char* field, const char* meaning) {
+      return Field{field, 1, meaning, false, false, true};
+    };
+    const auto word = [](const char* field, const char* meaning, std::vector<std::string> choices) {
+      return Field{field, 0, meaning, false, false, false, std::move(choices)};
+    };
+    fields = {count("batch", "The number of sequences"),
+              count("heads", "The heads of Q"),
+              count("group", "The heads of Q that share one head of K and V"),
+              word("mask", "none or causal", {"none", "causal"}),
+              word("order", "stacked, interleaved (a row holds all heads) or shared (one K and V)",
+                   {"stacked", "interleaved", "shared"}),
+              {"scale", 1, "Multiplies the scores, on top of 1 / sqrt(depth)"}};
+    suites = {lengths()};
+  }
+
+  [[nodiscard]] std::vector<Tensor> tensors(const Problem& problem) const override {
+    std::vector<Tensor> all;
+    for (const Operand operand : {kQ, kK, kV, kOut}) {
+      const Stored size = stored(problem, operand);
+      all.push_back({.name = kNames.at(operand),
+                     .dtype = problem.dtype,
+                     .role = operand == kOut ? Role::kOutput : Role::kInput,
+                     .rows = size.batch * size.length * (size.interleaved ? 1 : size.heads),
+                     .cols = problem.shape.k * (size.interleaved ? size.heads : 1),
+                     .summed_down = operand == kV});
+    }
+    return all;
+  }
+
+  // Both products, for each pair of a query and a key that it sees.
+  [[nodiscard]] double flops(const Problem& problem) const override {
+    const auto [queries, keys, depth] = problem.shape;
+    const double side = whole(problem, "mask") == 1 ? std::min(queries, keys) : 0;
+    const double pairs = side * (side + 1) / 2 + (queries - side) * keys;
+    return 4 * pairs * depth * whole(problem, "batch") * whole(problem, "heads");
+  }
+
+  [[nodiscard]] Problem nearest(Problem problem) const override {
+    problem.shape.k = problem.shape.k <= 96 ? 64 : 128;
+    const int group = std::gcd(whole(problem, "heads"), whole(problem, "group"));
+    if (group != whole(problem, "group")) problem.fields["group"] = static_cast<float>(group);
+    return problem;
+  }
+
+  [[nodiscard]] Launcher bind(Address address) const override {
+    return [function = reinterpret_cast<int (*)(const Args&, void*)>(address)](
+               const Call& call, void* stream) { return function(args_of(call), stream); };
+  }
+
+  void compute_reference([[maybe_unused]] Target target, const Call& call,
+                         Reference reference) const override {
+#if HARNESS_HAS_CUDA
+    if (target == Target::kGpu) return work_out_on_gpu({call, reference});
+#endif
+    work_out_on_cpu({call, reference});
+  }
+
+  [[nodiscard]] std::vector<Baseline> baselines(
+      [[maybe_unused]] const Problem& problem) const override {
+#if HARNESS_HAS_CUDA
+    return attention::baselines(problem);
+#else
+    return {};
+#endif
+  }
+
+  [[nodiscard]] std::vector<Case> cases(DType dtype) const override {
+    return attention::cases(dtype);
+  }
+
+  [[nodiscard]] std::vector<WhatIf> what_ifs(const Problem& problem) const override {
+    std::vector<WhatIf> all;
+    const auto vary = [&](const std::string& verdict) -> Problem& {
+      return all.emplace_back(problem, verdict).problem;
+    };
+    for (const Operand operand : {kQ, kK, kV, kOut}) {
+      if (problem.padding.at(operand) == 0 && problem.offset.at(operand) == 0) continue;
+      Problem& packed = vary(std::string("It is right when ") + kNames.at(operand) +
+                             " is aligned and has no padding: look at its pointer and strides.");
+      packed.padding.at(operand) = packed.offset.at(operand) = 0;
+    }
+    for (const Field& field : fields | std::views::reverse) {
+      if (problem.field(field.name) == field.usual) continue;
+      Problem& without =
+          vary("It is right with the usual " + field.name + ": look at how that is handled.");
+      without.fields.erase(field.name);
+      without = nearest(without);
+    }
+    if (problem.shape.n % kWholeTile.n != 0) {
+      vary(
+          "It is right when the keys fill whole tiles. A key past the end must not be read, and "
+          "its score must be -infinity: a score of 0 still has a weight.")
+          .shape.n += kWholeTile.n - problem.shape.n % kWholeTile.n;
+    }
+    if (problem.field("scale") != 0) {
+      vary(
+          "It is right when all scores are 0, so look at the scores and their maximum. When the "
+          "maximum of a row rises, its sum and its output must both be rescaled.")
+          .fields["scale"] = 0;
+    }
+    return all;
+  }
+};
+
+const bool kAdded = add_operation(std::make_unique<Attention>());
+
+}  // namespace
+
+Args args_of(const Call& call) {
+  const Problem& problem = call.problem;
+  Args x{.batch = whole(problem, "batch"),
+         .heads = whole(problem, "heads"),
+         .queries = problem.shape.m,
+         .keys = problem.shape.n,
+         .depth = problem.shape.k,
+         .q = heads_of<const uint16_t>(call, kQ),
+         .k = heads_of<const uint16_t>(call, kK),
+         .v = heads_of<const uint16_t>(call, kV),
+         .out = heads_of<uint16_t>(call, kOut),
+         .causal = whole(problem, "mask") == 1,
+         .workspace = call.workspace};
+  if (const int group = whole(problem, "group"); group != 1) x.key_heads = x.heads / group;
+  if (const float scale = problem.field("scale"); scale != 1) {
+    x.scale = static_cast<float>(scale / std::sqrt(x.depth));
+  }
+  return x;
+}
+
+}  // namespace harness::attention

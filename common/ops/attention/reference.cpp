@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+#include "common/ops/attention/reference.hpp"
+
+#include <vector>
+
+namespace harness::attention {
+namespace {
+
+std::vector<float> decoded(Input input, int rows, int depth) {
+  std::vector<float> values;
+  for (int row = 0; row < rows; ++row) {
+    for (int col = 0; col < depth; ++col) values.push_back(input.at(row, col));
+  }
+  return values;
+}
+
+void work_out_head(const Task& task, int head) {
+  const size_t depth = task.args.depth;
+  const std::vector<float> q = decoded(task.input(kQ, head), task.args.queries, task.args.depth);
+  const std::vector<float> k = decoded(task.input(kK, head), task.args.keys, task.args.depth);
+  const std::vector<float> v = decoded(task.input(kV, head), task.args.keys, task.args.depth);
+  for (int query = 0; query < task.args.queries; ++query) {
+    Row row;
+    std::vector<double> scores(task.seen_by(query));
+    for (size_t key = 0; key < scores.size(); ++key) {
+      double terms = 0;
+      for (size_t col = 0; col < depth; ++col) {
+        const double term = task.scale * q[query * depth + col] * k[key * depth + col];
+        scores[key] += term;
+        terms += std::fabs(term);
+      }
+      row.top = std::max(row.top, scores[key]);
+      row.terms = std::max(row.terms, terms);
+    }
+    std::vector<Sums> sums(depth);
+    for (size_t key = 0; key < scores.size(); ++key) {
+      const double weight = std::exp(scores[key] - row.top);
+      row.total += weight;
+      for (size_t col = 0; col < depth; ++col) {
+        const float value = v[key * depth + col];
+        sums[col].add(weight, value, static_cast<float>(weight), value);
+      }
+    }
+    for (int col = 0; col < task.args.depth; ++col) task.store(head, {query, col}, sums[col], row);
+  }
+}
+
+}  // namespace
+
+void work_out_on_cpu(const Task& task) {
+  for (int head = 0; head < task.args.batch * task.args.heads; ++head) work_out_head(task, head);
+}
+
+}  // namespace harness::attention

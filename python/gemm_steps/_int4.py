@@ -1,0 +1,183 @@
+"""Linear layers with 4-bit weights, for inference: step 28."""
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from gemm_steps import _library
+from gemm_steps._kernels import define
+from gemm_steps.functional import _autocast, _needs_grad
+
+_STEP = "28"
+_LEAST_CAPABILITY = 80
+_DTYPES = (torch.bfloat16, torch.float16)
+_GROUP = 128  # neighbours in a row that share a scale
+_STRIP = 16  # rows that are packed together
+_PIECE = _STRIP * _GROUP // 8  # the words of one strip in one group
+_LARGEST_SIZE = 2**30
+
+
+class PackedInt4(NamedTuple):
+    """A layer's weights in the order in which the step reads them. `pack_int4` makes one."""
+
+    weights: Tensor  # int32, (groups, strips, 256)
+    scales: Tensor  # (groups, strips, 16)
+    out_features: int
+
+    def to(self, *args: Any, **kwargs: Any) -> "PackedInt4":
+        """As `Tensor.to`. Another type rounds the scales, and leaves the weights as they are."""
+        scales = self.scales.to(*args, **kwargs)
+        return PackedInt4(self.weights.to(scales.device), scales, self.out_features)
+
+
+def pack_int4(
+    weight_packed: Tensor,
+    weight_scale: Tensor,
+    *,
+    weight_shape: Tensor | None = None,
+    weight_zero_point: Tensor | None = None,
+    weight_g_idx: Tensor | None = None,
+) -> PackedInt4:
+    """Reorders a layer of a compressed-tensors checkpoint for `int4_linear`, on its own device.
+
+    `weight_packed` is int32 of (N, K/8), and `weight_scale` is (N, K/128) in the activations' type.
+    Pass the layer's other tensors too, if it has any: they are checked to change nothing.
+    """
+    n, groups = _check_checkpoint(weight_packed, weight_scale, weight_shape)
+    _check_symmetric(weight_zero_point)
+    _check_in_order(weight_g_idx, groups)
+
+    strips = -(-n // _STRIP)
+    padding = (0, 0, 0, strips * _STRIP - n)
+    words = torch.nn.functional.pad(weight_packed, padding)
+    scales = torch.nn.functional.pad(weight_scale.detach(), padding)
+
+    # include/int4_linear.cuh does the same in C++. Each byte of a word goes to one of four lanes,
+    # where its two weights lie 16 bits apart, as they will in a register.
+    pairs = torch.stack([words >> shift for shift in (0, 8, 16, 24)], -1)
+    apart = pairs & 0x0F | (pairs & 0xF0) << 12
+    # The columns are now: group, which 64 of 128, which 16 of 64, which 8 of 16, and lane.
+    left, right = apart.reshape(strips, 2, 8, groups, 2, 4, 2, 4).unbind(-2)
+    upper, lower = (left | right << 8).unbind(1)
+    weights = (upper | lower << 4).permute(2, 0, 3, 1, 5, 4).reshape(groups, strips, _PIECE)
+    scales = scales.reshape(strips, 2, 8, groups).permute(3, 0, 2, 1)
+    return PackedInt4(weights.contiguous(), scales.reshape(groups, strips, _STRIP).contiguous(), n)
+
+
+def int4_linear(x: Tensor, packed: PackedInt4) -> Tensor:
+    """`x @ weight.T` for an `x` of (..., K), in the type of the scales. It has no gradient."""
+    if not isinstance(packed, PackedInt4):
+        raise TypeError(f"packed must come from pack_int4, but is a {type(packed).__name__}")
+    x = _autocast(x, "x")
+    if _needs_grad(x, packed.scales):
+        raise RuntimeError("int4_linear has no gradient: call it under torch.no_grad()")
+    return _operator(x, packed.weights, packed.scales, packed.out_features)
+
+
+def _check_checkpoint(packed: Tensor, scale: Tensor, shape: Tensor | None) -> tuple[int, int]:
+    """The rows and the groups."""
+    for name, tensor in ("weight_packed", packed), ("weight_scale", scale):
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"{name} must be a tensor, not {type(tensor).__name__}")
+    if packed.dtype != torch.int32:
+        raise TypeError(f"weight_packed must be int32, not {packed.dtype}")
+    if scale.dtype not in _DTYPES:
+        raise TypeError(f"weight_scale must be bfloat16 or float16, as x is, not {scale.dtype}")
+    if scale.device != packed.device:
+        raise ValueError(f"weight_scale is on {scale.device}, but weight_packed on {packed.device}")
+    if packed.dim() != 2:
+        raise ValueError(f"weight_packed must be (N, K/8), not {tuple(packed.shape)}")
+
+    n, k = packed.shape[0], 8 * packed.shape[1]
+    stated = (n, k) if shape is None else tuple(torch.as_tensor(shape).flatten().tolist())
+    if len(stated) == 2 and stated[1] % _GROUP != 0:
+        raise ValueError(f"K must be whole groups of {_GROUP}, but is {stated[1]}")
+    if stated != (n, k):
+        raise ValueError(f"weight_shape is {stated}, but weight_packed holds {(n, k)} of 4 bits")
+    if scale.shape != (n, k // _GROUP):
+        raise ValueError(
+            f"weight_scale must be {(n, k // _GROUP)}, with a scale for each group of {_GROUP} in a"
+            f" row of {k}, but is {tuple(scale.shape)}"
+        )
+    return n, k // _GROUP
+
+
+def _check_symmetric(zero_point: Tensor | None) -> None:
+    if zero_point is None:
+        return
+    zero_point = torch.as_tensor(zero_point)
+    # Only an asymmetric checkpoint has them as int32, packed, where a 0 would stand for -8.
+    if zero_point.dtype == torch.int32 or zero_point.any():
+        raise ValueError("weight_zero_point has zero points, but the weights must be symmetric")
+
+
+def _check_in_order(g_idx: Tensor | None, groups: int) -> None:
+    if g_idx is None:
+        return
+    g_idx = torch.as_tensor(g_idx)
+    if (g_idx == -1).all():  # the library's mark for "no permutation"
+        return
+    in_order = torch.arange(groups * _GROUP, device=g_idx.device) // _GROUP
+    if not torch.equal(g_idx.long(), in_order):
+        raise ValueError(
+            f"weight_g_idx is a permutation of K, but each group must be {_GROUP} neighbours"
+        )
+
+
+def _check(x: Tensor, weights: Tensor, scales: Tensor, n: int) -> tuple[int, ...]:
+    """The shape of the result. Real and fake tensors pass through the same checks."""
+    if x.dtype not in _DTYPES:
+        raise TypeError(f"x must be bfloat16 or float16, not {x.dtype}")
+    if scales.dtype != x.dtype:
+        raise TypeError(f"the scales are {scales.dtype}, but x is {x.dtype}")
+    for name, tensor in ("weights", weights), ("scales", scales):
+        if tensor.device != x.device:
+            raise ValueError(f"the {name} are on {tensor.device}, but x is on {x.device}")
+    pieces = (weights.shape[0] if weights.dim() == 3 else -1, (n + _STRIP - 1) // _STRIP)
+    found = weights.dtype, weights.shape, scales.shape
+    if n < 0 or found != (torch.int32, (*pieces, _PIECE), (*pieces, _STRIP)):
+        raise ValueError(
+            f"weights of {weights.dtype} {tuple(weights.shape)} and scales of {tuple(scales.shape)}"
+            f" are not what pack_int4 makes for N = {n}"
+        )
+    if x.dim() == 0 or x.shape[-1] != pieces[0] * _GROUP:
+        raise ValueError(f"x must be (..., K) with K = {pieces[0] * _GROUP}, not {tuple(x.shape)}")
+    return (*x.shape[:-1], n)
+
+
+def _aligned(tensor: Tensor) -> Tensor:
+    if tensor.is_contiguous() and tensor.data_ptr() % 16 == 0:
+        return tensor
+    return tensor.clone(memory_format=torch.contiguous_format)
+
+
+def _int4_linear(x: Tensor, weights: Tensor, scales: Tensor, n: int) -> Tensor:
+    shape = _check(x, weights, scales, n)
+    if (capability := _library.capability(x.device)) < _LEAST_CAPABILITY:
+        raise RuntimeError(
+            f"step {_STEP} does not run on {x.device}, of compute capability {capability / 10}"
+        )
+    m, k = math.prod(shape[:-1]), x.shape[-1]
+    if max(m, n, k) > _LARGEST_SIZE:
+        raise ValueError(f"a product of {m} x {n} x {k} has a size above 2^30")
+    if 0 in (m, n, k):
+        return x.new_zeros(shape)
+
+    x, weights, scales = _aligned(x), _aligned(weights), _aligned(scales)
+    out = x.new_empty(shape)
+    pointers = weights.data_ptr(), scales.data_ptr(), out.data_ptr()
+    _library.launch(_STEP, out, (m, n, k, x.data_ptr(), k, *pointers, _library.TYPES[x.dtype]))
+    return out
+
+
+def _fake_int4_linear(x: Tensor, weights: Tensor, scales: Tensor, n: int) -> Tensor:
+    return x.new_empty(_check(x, weights, scales, n))
+
+
+_operator = define(
+    "int4_linear(Tensor x, Tensor weights, Tensor scales, SymInt n) -> Tensor",
+    _int4_linear,
+    _fake_int4_linear,
+)
