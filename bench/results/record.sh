@@ -62,7 +62,45 @@ record_exercises() {
   "${GEMM_BUILD:-build}/bin/$2" "${@:3}" --json="$folder/$1.json"
 }
 record_exercises exercises exercise_bench
-record_exercises block_order layer_exercise_bench --suite=attention --repeats=7 \
+record_exercises block_order matmul_exercise_bench --suite=attention --repeats=7 \
   --steps=24,exercise_24_row_by_row,exercise_24_products_in_turn
-record_exercises cooperative layer_exercise_bench --layout=nt --epilogue=bias+gelu_tanh \
+record_exercises cooperative matmul_exercise_bench --layout=nt --epilogue=bias+gelu_tanh \
   --shape=8192x3072x768,4096x14336x4096 --steps=26,exercise_26_cooperative
+
+# Step 27.
+record fp8 bench OP=fp8
+for scales in rows blocks; do
+  record fp8_$scales bench SCALES=$scales SUITE=large
+  record fp8_llama3_$scales bench SCALES=$scales SUITE=llama3 REPEATS=7
+done
+record fp8_parent bench LAYOUT=nt STEPS=26 SHAPE=4096,8192
+record_exercises fp8_exercises fp8_exercise_bench --shape=4096,8192,4096x7168x16384 \
+  --steps=27,exercise_27_no_promotion,exercise_27_late_wait
+record_exercises fp8_exercises_blocks fp8_exercise_bench --scales=blocks --shape=4096,8192 \
+  --steps=27,exercise_27_late_wait
+if is_wanted fp8_errors; then
+  program=${GEMM_BUILD:-build}/fp8_errors
+  nvcc -O3 -gencode arch=compute_90a,code=sm_90a -Isteps tutorial/examples/fp8_errors.cu -o "$program"
+  "$program" > "$folder/fp8_errors.txt"
+fi
+
+# Step 28.
+record int4_linear bench OP=int4_linear
+record decode bench SUITE=decode REPEATS=7
+record tokens bench SUITE=tokens REPEATS=7
+record one_token bench LAYOUT=nt STEPS=23 SHAPE=1x28672x4096,16x28672x4096
+record_exercises widening int4_linear_exercise_bench --shape=1x28672x4096,16x28672x4096,32x28672x4096 \
+  --steps=28,exercise_28_magic_number,exercise_28_whole_blocks
+
+# Steps 29 and 30.
+record one_head bench OP=attention
+record lengths bench SUITE=lengths STEPS=29,30 REPEATS=7
+record lengths_causal bench SUITE=lengths MASK=causal STEPS=29,30 REPEATS=7
+record decoding bench SHAPE=1x16384x128 HEADS=32
+heads=(attention_exercise_bench --batch=4 --heads=32)
+record_exercises narrow_warps "${heads[@]}" --shape=4096x4096x128 --steps=29,exercise_29_narrow_warps
+record_exercises plain_order "${heads[@]}" --shape=4096x4096x128 --mask=causal \
+  --steps=29,exercise_29_plain_order
+record_exercises overlaps "${heads[@]}" \
+  --shape=4096x4096x128,4096x4096x64 \
+  --steps=29,30,exercise_30_no_overlap,exercise_30_in_step,exercise_30_both_products_first,exercise_30_turns
