@@ -5,6 +5,8 @@ get_property(steps GLOBAL PROPERTY GEMM_STEPS)
 foreach(step IN LISTS steps)
   add_executable(trace_${step} EXCLUDE_FROM_ALL)
   target_link_libraries(trace_${step} PRIVATE tracer_main step_${step}_cpu)
+  get_target_property(op step_${step} GEMM_OPERATION)
+  list(APPEND steps_of_${op} step_${step}_gpu)
 endforeach()
 
 # For each exercise: its file, the judge of `make try` linked with it, and what the judge prints.
@@ -25,6 +27,7 @@ foreach(edits IN LISTS exercises)
   list(TRANSFORM steps PREPEND step_ OUTPUT_VARIABLE step)
   list(FILTER step INCLUDE REGEX "^step_${number}_")
   get_target_property(op ${step} GEMM_OPERATION)
+  list(APPEND exercises_of_${op} ${name})
   gemm_add_kernels(exercise_${name} SOURCE "${source}" NAME your_kernel OP ${op})
   foreach(build IN ITEMS _gpu _cpu)
     add_executable(try_${name}${build} EXCLUDE_FROM_ALL)
@@ -58,11 +61,16 @@ foreach(name IN ITEMS
   target_link_libraries(exercise_bench PRIVATE timed_${name}_gpu)
 endforeach()
 
-# The same for matmul: the other orders of step 24's blocks, and step 26 without ping-pong.
-add_executable(layer_exercise_bench EXCLUDE_FROM_ALL)
-target_link_libraries(layer_exercise_bench PRIVATE bench_main step_24_batches_gpu step_26_ping_pong_gpu)
-foreach(name IN ITEMS 24_row_by_row 24_products_in_turn 26_cooperative)
-  gemm_add_kernels(timed_${name} SOURCE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu" NAME exercise_${name}
-                   OP matmul)
-  target_link_libraries(layer_exercise_bench PRIVATE timed_${name}_gpu)
+# For each other operation, the same with all of its steps and of its exercises that are right.
+get_property(operations GLOBAL PROPERTY GEMM_OPERATIONS)
+list(REMOVE_ITEM operations gemm)
+foreach(op IN LISTS operations)
+  add_executable(${op}_exercise_bench EXCLUDE_FROM_ALL)
+  target_link_libraries(${op}_exercise_bench PRIVATE bench_main ${steps_of_${op}})
+  list(FILTER exercises_of_${op} EXCLUDE REGEX "_broken_")
+  foreach(name IN LISTS exercises_of_${op})
+    gemm_add_kernels(timed_${name} SOURCE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu" NAME exercise_${name}
+                     OP ${op})
+    target_link_libraries(${op}_exercise_bench PRIVATE timed_${name}_gpu)
+  endforeach()
 endforeach()
