@@ -231,6 +231,16 @@ __global__ void exchange_in_global(Arguments x) {
   if (threadIdx.x == 40) x.out[1] = x.out[0];  // reported
 }
 
+// Each thread reads its own element first, which must not hide its neighbour's read.
+__global__ void shift_in_place(Arguments x) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  const float own = x.out[i];
+  const float next = x.out[i + 1];
+  x.out[x.broken ? i : kLd + i] = own + next;  // reported
+}
+
+void shift_in_tiny_blocks(Arguments x) { shift_in_place<<<8, 1>>>(x); }
+
 __global__ void blocks_add_up(Arguments x) {
   if (x.broken) x.out[0] += 1;  // reported
   if (!x.broken) atomicAdd(x.out, 1.0f);
@@ -400,6 +410,10 @@ const std::vector<Example>& examples() {
       {"a launcher that crashes", crashing_launcher, kCrash, "the launcher"},
       {"a race in global memory", launch<exchange_in_global, 64>, kRace,
        "thread 40 of block 0 reads out[0][0] (out is 32 x 32), which thread 0 of block 0 writes"},
+      {"an update in place, in one warp", launch<shift_in_place, 8>, kRace,
+       "thread 1 of block 0 writes out[0][1] (out is 32 x 32), which thread 0 of block 0 reads"},
+      {"an update in place, in tiny blocks", shift_in_tiny_blocks, kRace,
+       "thread 0 of block 1 writes out[0][1] (out is 32 x 32), which thread 0 of block 0 reads"},
       {"a race between blocks", launch<blocks_add_up, 1, 2>, kRace, "blocks run in any order"},
       {"a sum that one of its blocks clears", launch<first_block_clears, 1, 2>, kRace,
        "which thread 0 of block 0 writes"},

@@ -70,6 +70,22 @@ __global__ void diverging_kernel(const int* in, int* out) {
   out[threadIdx.x] = sum;
 }
 
+template <Passage kPassage>
+__global__ void numbering_kernel(int* out) {
+  const unsigned block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+  unsigned lane = 0;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  unsigned hundreds = 100 * block;
+  if constexpr (kPassage == Passage::kShared) {
+    __shared__ unsigned slots[64];
+    slots[threadIdx.x] = hundreds;
+    hundreds = slots[lane];
+  } else if constexpr (kPassage == Passage::kShuffle) {
+    hundreds = __shfl_sync(__activemask(), hundreds, 0);
+  }
+  out[block * blockDim.x + threadIdx.x] = static_cast<int>(hundreds + lane);
+}
+
 __global__ void swap_kernel(int* out) {
   __shared__ int values[256];
   if (threadIdx.x >= 64) return;
@@ -134,6 +150,15 @@ int diverge(const int* in, int* out) {
 
 int swap_beside_spare_warp(int* out) {
   swap_kernel<<<1, 96>>>(out);
+  return cudaGetLastError();
+}
+
+int number_threads(unsigned threads, Passage passage, int* out) {
+  using enum Passage;
+  const auto kernel = passage == kNone     ? numbering_kernel<kNone>
+                      : passage == kShared ? numbering_kernel<kShared>
+                                           : numbering_kernel<kShuffle>;
+  kernel<<<dim3(4, 3, 2), threads>>>(out);
   return cudaGetLastError();
 }
 

@@ -27,6 +27,11 @@ int diverge(const int* in, int* out);
 // Two warps swap values through shared memory, and a third returns at once.
 int swap_beside_spare_warp(int* out);
 
+// A grid of 4 x 3 x 2 blocks. Each thread writes 100 times its block's number plus its lane, after
+// it has passed that through shared memory or through a shuffle, or through neither.
+enum class Passage : std::uint8_t { kNone, kShared, kShuffle };
+int number_threads(unsigned threads, Passage passage, int* out);
+
 // A kernel with 1 KiB of static shared memory.
 int launch_with_static(int dynamic_bytes);
 

@@ -204,6 +204,28 @@ TEST_CASE("a barrier does not wait for a warp that has returned") {
   CHECK(out[1] == 62);
 }
 
+TEST_CASE("a tiny block has its own lanes, shared memory and counts") {
+  using enum features::Passage;
+  const unsigned threads = GENERATE(1, 3, 16, 17);
+  const features::Passage passage = GENERATE(kNone, kShared, kShuffle);
+  emulator::Options options;
+  options.count = GENERATE(false, true);
+  CAPTURE(threads, passage, options.count);
+  constexpr std::size_t kBlocks = 24;
+  std::array<int, kBlocks * 17> out{};
+  const emulator::Result result = emulator::run(
+      {whole(out)}, [&] { return features::number_threads(threads, passage, out.data()); },
+      options);
+  REQUIRE(fault_of(result).empty());
+  decltype(out) expected{};
+  for (unsigned i = 0; i < kBlocks * threads; ++i) {
+    expected.at(i) = static_cast<int>(100 * (i / threads) + i % threads);
+  }
+  CHECK(out == expected);
+  CHECK(result.launches.at(0).blocks_run == kBlocks);
+  CHECK(result.total.global_requests == (options.count ? kBlocks : 0));
+}
+
 TEST_CASE("the time limit of a block grows with the matrices") {
   const std::size_t elements = GENERATE(1, 3'000'000);
   const auto in = emulator::allocate(elements * sizeof(int));

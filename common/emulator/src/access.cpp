@@ -76,7 +76,7 @@ void perform_global(Warp& warp, const Request& request, Lanes lanes) {
   if (request.used_bytes != 0)
     used.bytes = static_cast<std::uint32_t>(std::bit_width(request.used_bytes));
   Stretch stretch;
-  bool rows_differ = false;  // then it does not pay to look for more lanes in each
+  bool rows_differ = std::has_single_bit(lanes);  // then it does not pay to look for more in each
   for (Lanes left = lanes; left != 0;) {
     used.address = request.addresses[first_of(left)];
     stretch = require_global(warp.threads[first_of(left)], used);

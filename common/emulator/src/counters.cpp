@@ -63,7 +63,8 @@ Tally& tally_for(Space space, const Access& access) {
   return *slot;
 }
 
-void trace(const Warp& warp, const Site& site, Lanes lanes, const LaneAddresses& addresses) {
+[[gnu::noinline]] void trace(const Warp& warp, const Site& site, Lanes lanes,
+                             const LaneAddresses& addresses) {
   WarpAccess& access = machine.result.trace.emplace_back();
   access.site = site;
   access.launch = machine.result.launches.size() - 1;
@@ -100,11 +101,15 @@ void add_line(std::vector<LineCounts>& lines, const Tally& tally) {
 
 }  // namespace
 
-[[gnu::noinline]] void count_request(const Warp& warp, Space space, const Access& access,
-                                     Lanes lanes, const LaneAddresses& addresses) {
+[[gnu::noinline, gnu::flatten]] void count_request(const Warp& warp, Space space,
+                                                   const Access& access, Lanes lanes,
+                                                   const LaneAddresses& addresses) {
   Tally& tally = tally_for(space, access);
-  const auto cost = space == Space::kGlobal ? global_cost : shared_cost;
-  charge(tally, cost(tally.site, lanes, addresses), lanes);
+  if (space == Space::kGlobal) {
+    charge(tally, global_cost(tally.site, lanes, addresses), lanes);
+  } else {
+    charge(tally, shared_cost(tally.site, lanes, addresses), lanes);
+  }
   if (machine.result.trace.size() < machine.options.trace_limit)
     trace(warp, tally.site, lanes, addresses);
 }

@@ -179,9 +179,10 @@ void check_time_limits(const Thread& thread, Place place) {
   if (is_past(run_ticks, machine.options.seconds))
     stop_with(FaultKind::kTimeout, place, run_is_late());
   if (!is_past(block_ticks, machine.options.seconds_per_block)) return;
-  const double limit = machine.options.seconds_per_block *
-                       static_cast<double>(machine.blocks.size()) *
-                       std::max(1.0, static_cast<double>(global_elements()) / kElementsPerLimit);
+  const double limit =
+      machine.options.seconds_per_block *
+      static_cast<double>(machine.blocks_share_a_warp ? 1 : machine.blocks.size()) *
+      std::max(1.0, static_cast<double>(global_elements()) / kElementsPerLimit);
   if (!is_past(block_ticks, limit)) return;
   fail(FaultKind::kTimeout, place, name_of(thread), " is still running here after ", limit,
        " s of CPU time, the limit for one block. Does this loop end?",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Each word remembers one write, one update and one read, so some races go unseen. Records exist
+// Each word remembers one write, one update and two reads, so some races go unseen. Records exist
 // only for the pages that the launch touches.
 #include "global_races.hpp"
 
@@ -22,8 +22,8 @@ struct Record {
 
 struct WordHistory {
   Record write;
-  Record update;  // a strong write, which must not hide a plain one
-  Record read;
+  Record update;                // a strong write, which must not hide a plain one
+  std::array<Record, 2> reads;  // a writer may have made one of them itself, but not both
 };
 
 constexpr std::size_t kPageWords = 64;
@@ -45,8 +45,7 @@ WordHistory& history_of(std::uintptr_t word) {
                                        const Record& earlier, bool wrote) {
   const std::uint64_t threads = volume(launch().block);
   const std::uint64_t number = earlier.stamp.agent - 1;
-  Index block =
-      unflatten(number / threads, machine.grid_workspace != 0 ? launch().grid : launch().cluster);
+  Index block = unflatten(number / threads, machine.group);
   for (std::size_t axis = 0; axis < 3; ++axis)
     block[axis] += cluster_at(earlier.stamp.time).first_block[axis];
   const char* written = earlier.strong != 0 ? " updates" : " writes";
@@ -77,11 +76,15 @@ void check_global_races(const Thread& thread, const Access& access, const std::b
       fail_race(thread, access, history.write, true);
     }
     if (conflicts(history.update)) fail_race(thread, access, history.update, true);
-    if (access.store && conflicts(history.read)) fail_race(thread, access, history.read, false);
-    // Of two reads that nothing orders, the older is the likelier to race with a write to come.
-    Record& record = !access.store ? history.read : access.strong ? history.update : history.write;
-    if (access.store || record.bytes == 0 || is_ordered(thread, record.stamp, record.strong != 0)) {
-      record = {thread.stamp(), access.place->index, bytes, access.strong};
+    const Record record{thread.stamp(), access.place->index, bytes, access.strong};
+    if (access.store) (access.strong ? history.update : history.write) = record;
+    for (Record& read : history.reads) {
+      if (access.store && conflicts(read)) fail_race(thread, access, read, false);
+      // Of reads that nothing orders, the older ones are the likelier to race with a write to come.
+      if (!access.store && (read.bytes == 0 || is_ordered(thread, read.stamp, read.strong != 0))) {
+        read = record;
+        break;
+      }
     }
   }
 }

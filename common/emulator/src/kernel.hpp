@@ -128,6 +128,7 @@ struct Kernel {
   std::vector<SharedVariable> shared;  // the dynamic one first
   std::size_t static_shared_bytes = 0;
 
+  bool is_solitary = true;  // its threads only compute, and make plain accesses
   int least_capability = 0;
   bool needs_wgmma = false;
   std::string most_demanding;  // the instruction that needs that, and its line

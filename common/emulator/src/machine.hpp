@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The state of the emulated GPU. It holds one cluster at a time, which is usually one block, or
-// else the whole grid of a cooperative launch.
+// The state of the emulated GPU. It holds one group of blocks at a time: usually one block, or else
+// a cluster, the grid of a cooperative launch, or tiny blocks that share a warp.
 #pragma once
 
 #include <array>
@@ -79,7 +79,7 @@ struct Thread {
   AsyncGroups copies;  // what it has waited for is not in `knowledge`, which threads can then share
   AsyncGroups bulk_stores;
 
-  [[nodiscard]] unsigned lane() const { return number % kWarpSize; }
+  [[nodiscard]] unsigned lane() const;
   [[nodiscard]] Stamp stamp() const;
   [[nodiscard]] bool comes_after(Stamp earlier, bool strong = false) const {
     return earlier.agent == agent || knowledge.covers(earlier) ||
@@ -205,6 +205,8 @@ struct Machine {
 
   const Kernel* kernel = nullptr;
   std::uintptr_t grid_workspace = 0;  // only a cooperative launch has one
+  Index group{};                      // the shape of `blocks`
+  bool blocks_share_a_warp = false;
   std::vector<Block*> blocks;
   Barrier cluster_barrier;
   std::vector<AgentRecord> agents;  // kFlagAgent, the threads in order, and asynchronous work
@@ -216,6 +218,7 @@ struct Machine {
 extern Machine machine;
 
 inline Launch& launch() { return machine.result.launches.back(); }
+inline unsigned Thread::lane() const { return static_cast<unsigned>(this - warp->threads); }
 inline Stamp Thread::stamp() const { return {agent, machine.now}; }
 
 // A stamp for new asynchronous work. `agent` is made on its first use.

@@ -41,7 +41,7 @@ int conflict_degree(std::uint32_t lanes, const LaneAddresses& addresses, unsigne
 }  // namespace
 
 Counts global_cost(const Site& site, std::uint32_t lanes, const LaneAddresses& addresses) {
-  LaneAddresses sectors{};
+  LaneAddresses sectors;  // NOLINT(*-member-init)
   auto end = sectors.begin();
   for (; lanes != 0; lanes &= lanes - 1) {
     *end++ = addresses[static_cast<unsigned>(std::countr_zero(lanes))] / kSectorBytes;

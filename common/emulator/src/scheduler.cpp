@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <limits>
+#include <numeric>
 
 #include "counters.hpp"
 #include "faults.hpp"
@@ -84,55 +85,63 @@ void run_turn(Warp& warp) {
   check_time_limits(warp.threads[first_of(warp.runnable != 0 ? warp.runnable : 1)], op->place);
 }
 
-void start_warp(Warp& warp, Block& block, std::span<Thread> own, bool overlaps) {
+void start_block(std::size_t slot, const Index& index) {
   const Kernel& kernel = *machine.kernel;
-  warp = {};
-  warp.rows = &rows[static_cast<std::size_t>(&warp - warps.data()) * kernel.rows];
-  warp.threads = own.data();
-  warp.block = &block;
-  warp.existing = warp.alive = warp.runnable =
-      static_cast<Lanes>(low_bits(static_cast<unsigned>(own.size())));
-  warp.overlapping = overlaps ? kAllLanes : 0;
-  for (Thread& thread : own) {
+  const Index& grid = launch().grid;
+  const std::size_t size = volume(launch().block);
+  Block& block = blocks[slot];
+  block.threads = std::span(threads).subspan(slot * size, size);
+  block.index = index;
+  block.number = index[0] + (grid[0] * (index[1] + (std::uint64_t{grid[1]} * index[2])));
+  for (Thread& thread : block.threads) {
     std::vector<std::byte> stack = std::move(thread.stack);
     thread = {};
     thread.stack = std::move(stack);
     thread.stack.assign(kernel.routines.front().frame_bytes, std::byte{0xFF});
     thread.block = &block;
-    thread.warp = &warp;
     thread.number = static_cast<unsigned>(&thread - block.threads.data());
     thread.index = unflatten(thread.number, launch().block);
     thread.agent = static_cast<Agent>(machine.agents.size());
     machine.agents.push_back({&thread});
-    for (const auto& [row, value] : kernel.specials) warp.rows[row][thread.lane()] = value(thread);
   }
 }
 
-void start_block(std::size_t slot, const Index& index, bool overlaps) {
-  const Index& grid = launch().grid;
-  const std::size_t size = volume(launch().block);
+// The barriers and the shared memory, which blocks that share a warp never use.
+void clear_block(std::size_t slot) {
   Block& block = blocks[slot];
   static_cast<BlockState&>(block) = {};
-  block.threads = std::span(threads).subspan(slot * size, size);
-  block.awaited = static_cast<unsigned>(size);
+  block.awaited = static_cast<unsigned>(volume(launch().block));
   block.rank = static_cast<unsigned>(slot % volume(launch().cluster));
-  block.index = index;
-  block.number = index[0] + (grid[0] * (index[1] + (std::uint64_t{grid[1]} * index[2])));
   std::vector<SharedVariable> variables = machine.kernel->shared;
   variables.front().bytes = static_cast<std::uint32_t>(launch().dynamic_shared_bytes);
   block.shared.reset(variables);
   if (volume(launch().cluster) > 1) block.shared.keep_reads();
-  Warp* warp = &warps[slot * (warps.size() / machine.blocks.size())];
-  for (std::size_t first = 0; first < size; first += kWarpSize) {
-    start_warp(*warp++, block,
-               block.threads.subspan(first, std::min<std::size_t>(kWarpSize, size - first)),
-               overlaps);
+}
+
+void start_warp(Warp& warp, std::span<Thread> own, bool overlaps) {
+  const Kernel& kernel = *machine.kernel;
+  warp = {};
+  warp.rows = &rows[static_cast<std::size_t>(&warp - warps.data()) * kernel.rows];
+  warp.threads = own.data();
+  warp.block = own.front().block;
+  warp.existing = warp.alive = warp.runnable =
+      static_cast<Lanes>(low_bits(static_cast<unsigned>(own.size())));
+  warp.overlapping = overlaps ? kAllLanes : 0;
+  for (Thread& thread : own) {
+    thread.warp = &warp;
+    for (const auto& [row, value] : kernel.specials) warp.rows[row][thread.lane()] = value(thread);
   }
 }
 
-// `shape` is that of the blocks which run at the same time, and `group` says which of them.
-void run_blocks(const Index& group, const Index& shape, bool overlaps) {
+// Warps are cut from runs of so many threads.
+std::size_t run_length() {
+  return volume(launch().block) * (machine.blocks_share_a_warp ? machine.blocks.size() : 1);
+}
+
+// `group` says which of the grid's groups.
+void run_blocks(const Index& group, bool overlaps) {
   restart_block_timer();
+  const Index& shape = machine.group;
   const Index corner{group[0] * shape[0], group[1] * shape[1], group[2] * shape[2]};
   begin_cluster(corner);
   machine.agents.assign(1, {});
@@ -140,7 +149,14 @@ void run_blocks(const Index& group, const Index& shape, bool overlaps) {
   machine.cluster_barrier.expected = static_cast<unsigned>(volume(shape) * volume(launch().block));
   for (std::size_t slot = 0; slot < machine.blocks.size(); ++slot) {
     const Index at = unflatten(slot, shape);
-    start_block(slot, {corner[0] + at[0], corner[1] + at[1], corner[2] + at[2]}, overlaps);
+    if (!machine.blocks_share_a_warp || launch().blocks_run == 0) clear_block(slot);
+    start_block(slot, {corner[0] + at[0], corner[1] + at[1], corner[2] + at[2]});
+  }
+  std::size_t first = 0;
+  for (Warp& warp : warps) {
+    const auto count = std::min<std::size_t>(kWarpSize, run_length() - (first % run_length()));
+    start_warp(warp, std::span(threads).subspan(first, count), overlaps);
+    first += count;
   }
   for (int fruitless = 0; fruitless < kFruitlessWaits; ++fruitless) {
     if (fruitless > 0 && !give_up_waits()) break;
@@ -162,10 +178,26 @@ void make_room(const Kernel& kernel, std::size_t block_count) {
   machine.blocks.clear();
   for (std::size_t i = 0; i < block_count; ++i) machine.blocks.push_back(&blocks[i]);
   threads.resize(std::max(threads.size(), block_count * size));
-  warps.resize(block_count * ((size + kWarpSize - 1) / kWarpSize));
+  warps.resize(block_count * size / run_length() * ((run_length() + kWarpSize - 1) / kWarpSize));
   rows.resize(std::max(rows.size(), warps.size() * kernel.rows));
   for (std::size_t warp = 0; warp < warps.size(); ++warp) {
     for (const auto [row, value] : kernel.constants) rows[(warp * kernel.rows) + row].fill(value);
+  }
+}
+
+// An instruction costs nearly as much for one lane as for 32. So tiny blocks run side by side in
+// one warp, if neither the kernel nor a counter can tell.
+void choose_group(const Kernel& kernel) {
+  const Options& options = machine.options;
+  machine.group = machine.grid_workspace != 0 ? launch().grid : launch().cluster;
+  auto room = static_cast<unsigned>(std::bit_floor(kWarpSize / volume(launch().block)));
+  machine.blocks_share_a_warp = room > 1 && volume(machine.group) == 1 && kernel.is_solitary &&
+                                kernel.static_shared_bytes + launch().dynamic_shared_bytes == 0 &&
+                                !machine.recording && !options.observe &&
+                                options.only_blocks.empty();
+  for (std::size_t axis = 0; axis < 3 && machine.blocks_share_a_warp; ++axis) {
+    machine.group[axis] = std::gcd(launch().grid[axis], room);
+    room /= machine.group[axis];
   }
 }
 
@@ -177,22 +209,22 @@ void run_launch(const Kernel& kernel, bool overlaps) {
   forget_clusters();
   forget_global_accesses();
   const Index grid = launch().grid;
-  const Index shape = machine.grid_workspace != 0 ? grid : launch().cluster;
+  choose_group(kernel);
+  const Index& shape = machine.group;
   const auto group_of = [&shape](const Index& block) {
     return Index{block[0] / shape[0], block[1] / shape[1], block[2] / shape[2]};
   };
   const Index groups = group_of(grid);
   make_room(kernel, volume(shape));
   if (machine.options.only_blocks.empty()) {
-    for (std::uint64_t i = 0; i < volume(groups); ++i)
-      run_blocks(unflatten(i, groups), shape, overlaps);
+    for (std::uint64_t i = 0; i < volume(groups); ++i) run_blocks(unflatten(i, groups), overlaps);
   }
   std::vector<Index> done;
   for (const std::uint64_t block : machine.options.only_blocks) {
     const Index group = group_of(unflatten(block, grid));
     if (block >= volume(grid) || std::ranges::count(done, group) != 0) continue;
     done.push_back(group);
-    run_blocks(group, shape, overlaps);
+    run_blocks(group, overlaps);
   }
 }
 

@@ -24,6 +24,19 @@ const InstructionSet& all_instructions() {
   return all;
 }
 
+// Whether a thread can run it without regard to any other.
+bool is_solitary(std::string_view name, std::string_view opcode) {
+  static const std::array kArithmetic{integer_instructions(), float_instructions(),
+                                      move_instructions()};
+  const auto has_word = [=](const char* word) { return opcode.find(word) != std::string::npos; };
+  if (name == "ld" || name == "st") {
+    return std::ranges::none_of(std::array{".volatile", ".relaxed", ".acquire", ".release"},
+                                has_word);
+  }
+  return name == "ret" ||
+         std::ranges::any_of(kArithmetic, [=](const auto& set) { return set.contains(name); });
+}
+
 Type last_type(std::string_view opcode) {
   return type_named(opcode.substr(opcode.rfind('.') + 1)).value_or(kB64);
 }
@@ -66,6 +79,7 @@ void Decoder::decode() {
   if (found == set.end() || (set.contains(name) && !last_type(instruction.opcode).is_float())) {
     found = set.find(name);
   }
+  kernel_.is_solitary &= is_solitary(found->first, instruction.opcode);
   resolve_operands();
   op.run = found->second(*this);
   if (!modifiers_.empty()) throw ptx::Refusal(text("it does not know .", modifiers_.front()));

@@ -65,8 +65,9 @@ Run decode_load(Decoder& d) {
   d.expect(load.count + (load.has_policy ? 2 : 1));
   const auto used_bytes =
       static_cast<std::uint32_t>(d.statement.used_bytes & low_bits(load.bytes()));
-  return [load, used_bytes](Warp& warp, const Op& op, Lanes lanes) {
-    Request request(load.access(op, false), lanes, warp, op.operands[load.count]);
+  const Access access = load.access(d.op, false);
+  return [load, access, used_bytes](Warp& warp, const Op& op, Lanes lanes) {
+    Request request(access, lanes, warp, op.operands[load.count]);
     request.used_bytes = used_bytes;
     perform(warp, load.space, request);
     const unsigned bytes = load.type.bytes();

@@ -146,6 +146,7 @@ class Linker {
   // "call (result), function, (parameters)". The operands are the function, and then the others.
   void link_call(const ptx::Instruction& instruction, std::size_t scope, Op& op) {
     std::string_view callee;
+    kernel_.is_solitary = false;  // it may print
     op.operands.emplace_back();
     for (const ptx::Argument& argument : instruction.arguments) {
       for (const ptx::Term& term : argument) {
