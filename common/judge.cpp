@@ -54,10 +54,42 @@ std::optional<Case> unmasked(Case test, Judgement& so_far) {
   }
   if (lacks(Kind::kStrides)) problem.padding = {};
   if (lacks(Kind::kAlignment)) problem.offset = {};
+  if (so_far.needs_integers) problem.data = Data::kIntegers;
   // The sites start C with numbers whenever there is a beta.
   const Form* form = so_far.kernel->form;
   if (form != nullptr && form->takes_fields) problem.nan_in_output = false;
   return test;
+}
+
+// The first like problem that the kernel gets right.
+std::optional<WhatIf> find_cure(const Step& kernel, const Case& test, const Finding& finding,
+                                const Examine& examine) {
+  if (!finding.worth_varying) return std::nullopt;
+  for (const WhatIf& what_if : kernel.operation().what_ifs(test.problem)) {
+    if (!is_promised(kernel, what_if.problem)) continue;
+    const Finding varied = examine({.problem = what_if.problem, .size = test.size});
+    if (varied.fault.empty() && !varied.too_large) return what_if;
+  }
+  return std::nullopt;
+}
+
+std::string explained(const Finding& finding, const std::optional<WhatIf>& cure) {
+  return finding.fault + (cure ? paragraph("  ", cure->verdict) : "");
+}
+
+// Lost precision shows in nearly every case, and would hide all other faults. Small integers hide
+// it instead.
+void blame(Judgement& judgement, const Case& test, const Finding& finding,
+           const std::optional<WhatIf>& cure) {
+  const bool imprecise =
+      test.kind < Kind::kValues && cure && cure->problem.data != test.problem.data;
+  Score& score = judgement.of(imprecise ? Kind::kValues : test.kind);
+  score.purpose = test.purpose;
+  score.failure = explained(finding, cure);
+  if (!imprecise) return;
+  score.failure += "  So from here on, the other kinds were tried on small integers.\n";
+  judgement.needs_integers = true;
+  ++judgement.of(test.kind).passed;
 }
 
 std::string result_of(const Score& score) {
@@ -85,13 +117,7 @@ bool is_promised(const Step& kernel, const Problem& problem) {
 
 std::string diagnose(const Step& kernel, const Case& test, const Finding& finding,
                      const Examine& examine) {
-  if (!finding.worth_varying) return finding.fault;
-  for (const auto& [problem, verdict] : kernel.operation().what_ifs(test.problem)) {
-    if (!is_promised(kernel, problem)) continue;
-    const Finding varied = examine({.problem = problem, .size = test.size});
-    if (varied.fault.empty() && !varied.too_large) return finding.fault + paragraph("  ", verdict);
-  }
-  return finding.fault;
+  return explained(finding, find_cure(kernel, test, finding, examine));
 }
 
 Judgement judge(const Step& kernel, DType dtype, const Examine& examine) {
@@ -116,8 +142,7 @@ Judgement judge(const Step& kernel, DType dtype, const Examine& examine) {
     } else if (finding.fault.empty()) {
       ++score.passed;
     } else {
-      score.purpose = test->purpose;
-      score.failure = diagnose(kernel, *test, finding, examine);
+      blame(judgement, *test, finding, find_cure(kernel, *test, finding, examine));
     }
     Score& streams = judgement.of(Kind::kStreams);
     if (kernel.form == nullptr && streams.failure.empty() && !finding.stream_misuse.empty()) {

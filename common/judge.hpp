@@ -30,6 +30,7 @@ struct Judgement {
   DType dtype{};                       ///< which overload
   std::string skipped{};               ///< why it cannot run here, if it cannot
   std::array<Score, kKinds> scores{};  ///< in the order of Kind
+  bool needs_integers = false;  ///< whether it has lost precision, and gets integers from then on
 
   /// The score of a kind.
   [[nodiscard]] Score& of(Kind kind) { return scores.at(static_cast<size_t>(kind)); }

@@ -30,9 +30,10 @@ std::string describe_wrong_elements(const Verdict& verdict, const Tensor& output
       "  {} of {} elements are wrong, in rows {} to {} and columns {} to {}\n", tally.wrong,
       elements, tally.rows.first, tally.rows.last, tally.cols.first, tally.cols.last);
   const Mistake& worst = tally.worst;
-  text += fmt::format("  the worst is {}[{}][{}] = {:.9g}, which should be {:.9g} +- {:.2g}\n",
-                      output.name, worst.at.row, worst.at.col, worst.got, worst.expected.value,
-                      worst.expected.tolerance);
+  text += fmt::format(
+      "  the worst is {}[{}][{}] = {:.9g}, which should be {:.9g} +- {:.2g}{}\n", output.name,
+      worst.at.row, worst.at.col, worst.got, worst.expected.value, worst.expected.tolerance,
+      output.dtype == DType::kFp32 ? "" : ", rounded to " + to_string(output.dtype));
   if (tally.unwritten == tally.wrong) {
     text += "  They hold what they held before, as if never written: does the grid cover them?\n";
     // 0 * NaN keeps the NaN's bits.

@@ -56,6 +56,17 @@ TEST_CASE("A fault is blamed on its own kind of case, and on no other") {
   CHECK_THAT(describe(judgement), ContainsSubstring(hint));
 }
 
+TEST_CASE("Lost precision is blamed on that kind, and hides no other fault") {
+  const Rule rounds = [](auto& p) { return p.data != harness::Data::kIntegers; };
+  const Judgement alone = judged(rounds);
+  CHECK(alone.failed_kinds() == Titles{"precision"});
+  CHECK_THAT(describe(alone), ContainsSubstring("the other kinds were tried on small integers"));
+  CHECK_THAT(describe(alone), !ContainsSubstring("not tried"));
+  CHECK(judged([&](auto& p) {
+          return rounds(p) || has_edges(p) || p.padding[2] != 0;
+        }).failed_kinds() == Titles{"edges", "strides", "precision"});
+}
+
 TEST_CASE("A kernel without edges is still judged on the other kinds") {
   CHECK(judged([](auto& p) {
           return has_edges(p) || reads_nan(p) || p.padding[2] != 0;

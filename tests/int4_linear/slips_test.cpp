@@ -29,8 +29,8 @@ TEST_CASE("A kernel for 4-bit weights with one mistake fails, and is told the ca
   const auto [slip, kind, cause] = GENERATE(table<const char*, std::string, const char*>({
       {"two's complement", "edges", "1x1x128"},
       {"one scale for a row", "edges", "right with one group"},
-      {"a scale loses a bit", "edges", "precision is lost"},
-      {"sums in FP16", "edges", "precision is lost"},
+      {"a scale loses a bit", "precision", "precision is lost"},
+      {"sums in FP16", "precision", "precision is lost"},
       {"writes whole strips", "edges", "N is whole strips"},
       {"ignores lda", "strides", "A has no padding"},
       {"drops a partial group", "arguments", "not whole groups"},
