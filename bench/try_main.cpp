@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <map>
+#include <thread>
+#include <utility>
 
 #include "bench/run.hpp"
 #include "common/errors.hpp"
@@ -87,19 +89,38 @@ class Trial {
 
   [[nodiscard]] bool on_gpu() const { return backend_.target() == harness::Target::kGpu; }
 
+  Finding run_case(const Case& test, bool any_size = false) {
+    const DType dtype = test.problem.dtype;
+    const std::string obstacle = kernel_.obstacle(backend_.capability(), dtype);
+    if (!obstacle.empty()) return {.skipped = obstacle};
+    if (!any_size && !can_afford(backend_, test)) return {.too_large = true};
+    if (auto* emulator = dynamic_cast<harness::EmulatorBackend*>(&backend_)) {
+      emulator->options.seconds = 15 + flops_of(test.problem) / 1e6;  // far below its real speed
+    }
+    harness::show_progress("Trying " + to_string(test.problem));
+    return harness::examine(backend_, kernel_.launcher(backend_.target(), dtype), test);
+  }
+
   // On a GPU the journal keeps the time limit. The emulator keeps its own, and names the line.
   Finding examine(const Case& test, bool any_size = false) {
     const unsigned seconds = test.size == harness::Size::kSmall ? 15 : 120;
-    return journal_.record(test.problem, on_gpu() ? seconds : 0, [&]() -> Finding {
-      const DType dtype = test.problem.dtype;
-      const std::string obstacle = kernel_.obstacle(backend_.capability(), dtype);
-      if (!obstacle.empty()) return {.skipped = obstacle};
-      if (!any_size && !can_afford(backend_, test)) return {.too_large = true};
-      if (auto* emulator = dynamic_cast<harness::EmulatorBackend*>(&backend_)) {
-        emulator->options.seconds = 15 + flops_of(test.problem) / 1e6;  // far below its real speed
+    return journal_.record(test.problem, on_gpu() ? seconds : 0,
+                           [&] { return run_case(test, any_size); });
+  }
+
+  // The emulator shares the cases out among a few cores. A launcher may keep state from call to
+  // call, so every process starts from the first case's, and gets many cases of its own.
+  harness::Judgement judge_type(DType dtype) {
+    bool is_first = !on_gpu();
+    return judge(kernel_, dtype, [&](const Case& test) {
+      const Finding finding = examine(test);
+      if (std::exchange(is_first, false) && finding.fault.empty() && finding.skipped.empty()) {
+        const std::vector<Case> cases = first_cases(kernel_, dtype);
+        journal_.work_ahead(cases.size() - 1,
+                            std::clamp(std::thread::hardware_concurrency(), 1U, 4U),
+                            [&](size_t i) { return run_case(cases[i + 1]); });
       }
-      harness::show_progress("Trying " + to_string(test.problem));
-      return harness::examine(backend_, kernel_.launcher(backend_.target(), dtype), test);
+      return finding;
     });
   }
 
@@ -109,8 +130,7 @@ class Trial {
       const bool wanted =
           request_.dtypes.empty() || std::ranges::count(request_.dtypes, dtype) != 0;
       if (!wanted || !kernel_.has(backend_.target(), dtype)) continue;
-      const auto judgement =
-          judge(kernel_, dtype, [this](const Case& test) { return examine(test); });
+      const auto judgement = judge_type(dtype);
       journal_.print((failed_ ? "\n" : "") + describe(judgement));
       failed_kinds_[dtype] = judgement.failed_kinds();
       failed_ |= !failed_kinds_[dtype].empty();

@@ -42,6 +42,7 @@ constexpr bool is_whole_tiles(Shape shape) {
 /// How much machine a case takes.
 enum class Size {
   kSmall,   ///< quick on the emulator
+  kFewSms,  ///< small, and only for the emulator, since it is there for its `emulated_sms`
   kMedium,  ///< seconds on the emulator
   kLarge,   ///< quick on any GPU
   kSparse,  ///< a few elements over 9 to 17 GiB, which cost the emulator nothing

@@ -112,8 +112,9 @@ std::vector<Case> random_cases(std::vector<Case> known, uint32_t seed, int count
 
 bool can_afford(const Backend& backend, const Case& test) {
   if (backend.target() == Target::kEmulator) {
-    return test.size == Size::kSmall || test.size == Size::kSparse;
+    return test.size < Size::kMedium || test.size == Size::kSparse;
   }
+  if (test.size == Size::kFewSms) return false;
   // A step may want a packed copy of each tensor, or several pieces of each.
   return Workload::bytes_for(test.problem) + 2 * least_bytes_of(test.problem) <
          backend.free_bytes();

@@ -7,10 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstring>
+#include <span>
 #include <system_error>
+#include <vector>
 
 #include "common/errors.hpp"
 #include "common/table.hpp"
@@ -29,6 +33,17 @@ std::string cause_of_death(int status, unsigned seconds) {
                      strsignal(WTERMSIG(status)));
 }
 
+pid_t start_child(const std::function<int()>& work) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
+  if (child > 0) return child;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const int code = work();
+  std::fflush(nullptr);
+  _exit(code);
+}
+
 }  // namespace
 
 struct Journal::Pages {
@@ -45,11 +60,22 @@ struct Journal::Pages {
   struct Entry {
     Text fault, stream_misuse, skipped;
     bool too_large, worth_varying;
+    bool is_done;
+
+    void set(const Finding& finding) {
+      fault.set(finding.fault);
+      stream_misuse.set(finding.stream_misuse);
+      skipped.set(finding.skipped);
+      too_large = finding.too_large;
+      worth_varying = finding.worth_varying;
+      is_done = true;
+    }
   };
 
   enum class State { kBetweenCases, kInCase, kStartAgain } state;
   unsigned seconds;
   size_t count;
+  std::atomic<size_t> end_of_work;  // of work_ahead()
   std::array<Entry, 4096> entries;  // only those that are used take memory
 };
 
@@ -61,16 +87,10 @@ int Journal::run(const std::function<int(Journal&)>& body) {
                                      [](Pages* mapped) { munmap(mapped, sizeof(Pages)); });
   for (;;) {
     pages->state = Pages::State::kBetweenCases;
-    std::fflush(nullptr);
-    const pid_t child = fork();
-    if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
-    if (child == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const pid_t child = start_child([&] {
       Journal journal(*pages);
-      const int code = run_program([&] { return body(journal); });
-      std::fflush(nullptr);
-      _exit(code);
-    }
+      return run_program([&] { return body(journal); });
+    });
     int status = 0;
     waitpid(child, &status, 0);
     if (pages->state == Pages::State::kInCase) {
@@ -102,15 +122,41 @@ Finding Journal::record(const Problem& problem, unsigned seconds,
     throw;
   }
   alarm(0);
-  entry.fault.set(finding.fault);
-  entry.stream_misuse.set(finding.stream_misuse);
-  entry.skipped.set(finding.skipped);
-  entry.too_large = finding.too_large;
-  entry.worth_varying = finding.worth_varying;
+  entry.set(finding);
   ++pages_.count;
   pages_.state = finding.fatal ? Pages::State::kStartAgain : Pages::State::kBetweenCases;
   if (finding.fatal) _exit(kFailure);
   return finding;
+}
+
+void Journal::work_ahead(size_t count, size_t processes,
+                         const std::function<Finding(size_t)>& examine) {
+  if (next_ < pages_.count) return;  // an earlier child has done this
+  const std::span entries = std::span(pages_.entries).subspan(next_);
+  std::atomic<size_t>& end = pages_.end_of_work;
+  end = std::min(count, entries.size());
+  for (Pages::Entry& entry : entries.first(end)) entry.is_done = false;
+  std::vector<pid_t> workers(processes);
+  for (size_t first = 0; first < processes; ++first) {
+    workers[first] = start_child([&]() -> int {
+      try {
+        for (size_t i = first; i < end; i += processes) {
+          const Finding finding = examine(i);
+          entries[i].set(finding);
+          if (!finding.fault.empty() || !finding.skipped.empty()) end = std::min(end.load(), i + 1);
+        }
+      } catch (...) {
+        return kFailure;  // record() runs that case again, as it does one that ended its process
+      }
+      return kSuccess;
+    });
+  }
+  for (const pid_t worker : workers) waitpid(worker, nullptr, 0);
+  for (const Pages::Entry& entry : entries.first(end)) {
+    if (!entry.is_done) break;
+    ++pages_.count;
+    if (!entry.fault.get().empty() || !entry.skipped.get().empty()) break;
+  }
 }
 
 void Journal::print(const std::string& text) const {

@@ -26,6 +26,11 @@ class Journal {
   /// so many seconds, unless that is 0.
   Finding record(const Problem& problem, unsigned seconds, const std::function<Finding()>& examine);
 
+  /// Shares out the next `count` cases among processes, so that record() has only to read their
+  /// findings back. `examine(i)` must be what record() is then given, up to the first case that
+  /// fails or is skipped. It needs its own time limit, and may not use a GPU.
+  void work_ahead(size_t count, size_t processes, const std::function<Finding(size_t)>& examine);
+
   /// Prints, unless an earlier child has already come this far.
   void print(const std::string& text) const;
 

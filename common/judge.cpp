@@ -67,7 +67,8 @@ std::optional<WhatIf> find_cure(const Step& kernel, const Case& test, const Find
   if (!finding.worth_varying) return std::nullopt;
   for (const WhatIf& what_if : kernel.operation().what_ifs(test.problem)) {
     if (!is_promised(kernel, what_if.problem)) continue;
-    const Finding varied = examine({.problem = what_if.problem, .size = test.size});
+    const Finding varied =
+        examine({.problem = what_if.problem, .size = test.size, .emulated_sms = test.emulated_sms});
     if (varied.fault.empty() && !varied.too_large) return what_if;
   }
   return std::nullopt;
@@ -138,7 +139,7 @@ Judgement judge(const Step& kernel, DType dtype, const Examine& examine) {
     if (!finding.skipped.empty() && !test->problem.options().empty()) {
       ++score.refused;
     } else if (finding.too_large) {
-      ++score.too_large;
+      if (test->size != Size::kFewSms) ++score.too_large;
     } else if (finding.fault.empty()) {
       ++score.passed;
     } else {
@@ -151,6 +152,16 @@ Judgement judge(const Step& kernel, DType dtype, const Examine& examine) {
     }
   }
   return judgement;
+}
+
+std::vector<Case> first_cases(const Step& kernel, DType dtype) {
+  std::vector<Case> cases;
+  judge(kernel, dtype, [&](const Case& test) {
+    // These come last, and are left out once any other case has misused a stream.
+    if (test.kind != Kind::kStreams) cases.push_back(test);
+    return Finding{};
+  });
+  return cases;
 }
 
 std::string describe(const Judgement& judgement) {

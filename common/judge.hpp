@@ -45,6 +45,9 @@ bool is_promised(const Step& kernel, const Problem& problem);
 /// Runs each kind of case from the smallest up, until one fails.
 Judgement judge(const Step& kernel, DType dtype, const Examine& examine);
 
+/// The cases that judge() runs first, in order, for as long as the kernel passes them.
+std::vector<Case> first_cases(const Step& kernel, DType dtype);
+
 /// A case's fault, followed by what a like problem that goes right says about its cause.
 std::string diagnose(const Step& kernel, const Case& test, const Finding& finding,
                      const Examine& examine);

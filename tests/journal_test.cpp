@@ -42,6 +42,29 @@ TEST_CASE("A case that ends the process is a finding, and the cases before it ru
   CHECK(code == 42);
 }
 
+TEST_CASE("Work ahead is read back in order, as far as its first failure or crash") {
+  const size_t processes = GENERATE(1, 3);
+  const std::string trouble = GENERATE("none", "fault", "skip", "crash", "throw");
+  CAPTURE(processes, trouble);
+  const int code = Journal::run([&](Journal& journal) {
+    journal.record({}, 0, [] { return Finding{}; });
+    journal.work_ahead(10, processes, [&](size_t i) {
+      if (i == 4 && trouble == "crash") die_of(SIGSEGV);
+      if (i == 4 && trouble == "throw") throw std::runtime_error("trouble");
+      return Finding{.fault = i >= 4 && trouble == "fault" ? "wrong" : "",
+                     .stream_misuse = std::to_string(i),
+                     .skipped = i == 4 && trouble == "skip" ? "refused" : ""};
+    });
+    int read_back = 0;
+    for (int i = 0; i < 12; ++i) {
+      const std::string mark = journal.record({}, 0, [] { return Finding{}; }).stream_misuse;
+      if (!mark.empty() && mark != std::to_string(read_back++)) return 99;
+    }
+    return read_back;
+  });
+  CHECK(code == (trouble == "none" ? 10 : trouble == "fault" || trouble == "skip" ? 5 : 4));
+}
+
 TEST_CASE("An error of the harness itself is not blamed on the kernel") {
   const auto refuse = []() -> Finding { throw harness::UsageError("this is what the test wants"); };
   const int code = Journal::run([&](Journal& journal) {

@@ -24,7 +24,7 @@ Judgement judged(const Rule& is_wrong, const harness::Form* form = nullptr,
   static harness::Step kernel;
   kernel.form = form;
   return judge(kernel, dtype, [&](const Case& test) -> Finding {
-    if (test.size != harness::Size::kSmall && test.size != harness::Size::kSparse) {
+    if (test.size >= harness::Size::kMedium && test.size != harness::Size::kSparse) {
       return {.too_large = true};
     }
     if (!is_wrong(test.problem)) return {};
@@ -112,6 +112,41 @@ TEST_CASE("Work on another stream fails that kind alone, in whichever case it is
   });
   CHECK(judgement.failed_kinds() == Titles{"streams"});
   CHECK_THAT(describe(judgement), ContainsSubstring("a memset strays"));
+}
+
+TEST_CASE("A fault in the tile for few SMs is found, and not blamed on the data") {
+  const harness::Step kernel;
+  const Judgement judgement = judge(kernel, harness::DType::kFp16, [](const Case& test) {
+    const bool wrong = test.emulated_sms == 1 && test.problem.shape.m % 16 == 15;
+    return Finding{.fault = wrong ? "wrong\n" : "", .worth_varying = true};
+  });
+  CHECK(judgement.failed_kinds() == Titles{"edges"});
+  CHECK_THAT(describe(judgement),
+             ContainsSubstring("on 1 SM") && !ContainsSubstring("It is right"));
+}
+
+TEST_CASE("Cases that need few SMs are not called too large for a GPU") {
+  const harness::Step kernel;
+  const Judgement judgement = judge(kernel, harness::DType::kFp16, [](const Case& test) {
+    return Finding{.too_large = test.size == harness::Size::kFewSms};
+  });
+  CHECK_THAT(describe(judgement), ContainsSubstring("cases pass.\n"));
+}
+
+TEST_CASE(
+    "The first cases are those that the judge runs, whatever is too large or off its stream") {
+  const harness::Step kernel;
+  std::vector<std::string> expected;
+  for (const Case& test : first_cases(kernel, harness::DType::kBf16)) {
+    expected.push_back(to_string(test.problem));
+  }
+  std::vector<std::string> asked;
+  judge(kernel, harness::DType::kBf16, [&](const Case& test) {
+    asked.push_back(to_string(test.problem));
+    return Finding{.stream_misuse = "it waits\n", .too_large = asked.size() % 3 == 0};
+  });
+  CHECK(asked.size() > 100);
+  CHECK(asked == expected);
 }
 
 TEST_CASE("Another form is held to its own promise") {

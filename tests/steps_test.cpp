@@ -14,7 +14,7 @@ TEST_CASE("A step gets the small cases right", "[step]") {
   const Subject subject = GENERATE(tests::subjects());
   subject.skip_unless_it_runs();
   for (const Case& test : subject.cases()) {
-    const bool free_here = test.size == Size::kSparse && !tests::on_gpu();
+    const bool free_here = !tests::on_gpu() && can_afford(backend(), test);
     if (test.size == Size::kSmall || free_here) subject.check(test);
   }
 }

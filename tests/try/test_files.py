@@ -139,6 +139,30 @@ def test_memcpy_async_needs_no_fence_and_is_reported_at_the_readers_line(try_fil
     assert ".cu:9: out of bounds" in output
 
 
+@pytest.mark.parametrize(
+    ("launch", "place"),
+    [("run<<<1, 1>>>(a, c);", ".cu:3:"), ("whole<<<1, 1>>>(c);", "copy.hpp:1:")],
+)
+def test_a_fault_inside_cutlass_is_reported_at_the_readers_line_if_there_is_one(
+    try_file, tmp_path, launch, place
+):
+    header = tmp_path / "include/cute/copy.hpp"
+    header.parent.mkdir(parents=True)
+    header.write_text(
+        "__device__ inline void clear(float* c) { c[-1] = 0; }\n"
+        "__global__ void whole(float* c) { clear(c); }\n"
+    )
+    source = with_body('#include "../include/cute/copy.hpp"', "clear(c);", launch)
+    assert f"{place} out of bounds" in try_file(source, *QUICK, passes=False)
+
+
+def test_a_launcher_that_keeps_its_first_size_fails_although_the_cases_are_shared_out(try_file):
+    launcher = GEMM.format("float", "float", "static const int first = n; n = first; " + PLAIN)
+    output = try_file(RIGHT + launcher, "SHAPE=8", "STEPS=02", passes=False)
+    assert re.search(r"^whole tiles +FAIL$", output, re.MULTILINE)
+    assert "It is right with" not in output and "small integers" not in output
+
+
 def test_a_stride_that_wmma_cannot_take_is_named(try_file):
     body = """using namespace nvcuda::wmma;
         fragment<accumulator, 16, 16, 16, float> sums;

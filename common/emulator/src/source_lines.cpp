@@ -59,6 +59,11 @@ bool is_readers_code(const SourceLine& line) {
          !holds("include/ptx/") && !holds(".cudafe1.");
 }
 
+bool is_in_cutlass(const SourceLine& line) {
+  return line.file.find("include/cutlass/") != std::string::npos ||
+         line.file.find("include/cute/") != std::string::npos;
+}
+
 // addr2line gives a "file:line" for each level of inlining, inside out.
 std::vector<SourceLine> look_up(void* frame) {
   Dl_info info;
@@ -85,8 +90,9 @@ std::vector<SourceLine> look_up(void* frame) {
 Origin origin_of(const std::vector<SourceLine>& lines) {
   Origin origin;
   if (!lines.empty() && is_in_cuda(lines[0])) origin.library_file = lines[0].file;
+  const bool kernel_is_readers = !lines.empty() && !is_in_cutlass(lines.back());
   for (const SourceLine& line : lines) {
-    if (!is_readers_code(line)) continue;
+    if (!is_readers_code(line) || (kernel_is_readers && is_in_cutlass(line))) continue;
     if (origin.where.line == 0) {
       origin.where = line;
     } else if (origin.caller.line == 0) {

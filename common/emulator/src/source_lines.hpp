@@ -10,7 +10,8 @@
 
 namespace emulator {
 
-// Lines in CUDA's headers, the standard library and the PTX wrappers are passed over.
+// Lines in CUDA's headers, the standard library and the PTX wrappers are passed over. So are
+// CUTLASS's, unless the whole kernel is.
 struct Origin {
   SourceLine where;
   SourceLine caller;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 
 #include "common/ops/gemm/gemm.hpp"
+#include "common/table.hpp"
 
 namespace harness::gemm {
 namespace {
@@ -100,6 +102,19 @@ std::vector<Case> crossed_features() {
       cases.push_back({kStrides, fmt::format("unaligned rows of {}{}", name, with_edge), strided});
       cases.push_back({kAlignment, fmt::format("{} moved{}", name, with_edge), moved});
     }
+  }
+  return cases;
+}
+
+// Odd sizes take the slow code for unaligned rows, so each shape comes again with aligned ones.
+std::vector<Case> swept_edges() {
+  std::vector<Case> cases;
+  for (const Case& packed : sweep()) {
+    Case aligned = packed;
+    aligned.kind = kStrides;
+    aligned.purpose = "aligned rows and " + packed.purpose;
+    aligned.problem = scaled(packed.problem.shape, aligned_padding(packed.problem.shape));
+    cases.insert(cases.end(), {packed, aligned});
   }
   return cases;
 }
@@ -211,10 +226,29 @@ std::vector<Case> streams() {
 
 }  // namespace
 
+std::vector<Case> sweep() {
+  constexpr int kMultiplyAdds = 300'000;  // so a thin C gets a long K
+  constexpr std::array<std::array<int, 4>, 2> kBands{{{0, 64, 128, 224}, {32, 96, 160, 192}}};
+  std::vector<Case> cases;
+  for (int i = 0; i < 32; ++i) {
+    const int m = kBands.at(i / 16).at(i % 4) + 1 + 5 * i % 32;
+    const int n = kBands.at(i / 16).at(i / 4 % 4) + 1 + (11 * i + 7) % 32;
+    const int k = std::min(kMultiplyAdds / (m * n), 512) / 32 * 32 + 1 + (13 * i + 3) % 32;
+    const int sms = 1 << i % 3;
+    cases.push_back({.kind = kEdges,
+                     .purpose = "partial tiles, on " + counted(sms, "SM"),
+                     .problem = {.shape = {m, n, k}},
+                     .size = Size::kFewSms,
+                     .emulated_sms = sms});
+  }
+  return cases;
+}
+
 std::vector<Case> cases(DType dtype) {
   std::vector<Case> all;
-  for (const auto& some : {shapes(), single_features(), crossed_features(), long_loops(),
-                           hard_values(dtype), far_offsets(), arguments(), streams()}) {
+  for (const auto& some :
+       {shapes(), single_features(), crossed_features(), swept_edges(), long_loops(),
+        hard_values(dtype), far_offsets(), arguments(), streams()}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

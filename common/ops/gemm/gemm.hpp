@@ -43,6 +43,11 @@ std::vector<Field> fields();
 /// For Operation::cases().
 std::vector<Case> cases(DType dtype);
 
+/// Cheap cases in which each size takes every remainder by 32, with M and N from 1 to 256 in all
+/// combinations of thin and wide. With few SMs, a launcher that has several tiles uses most of
+/// them.
+std::vector<Case> sweep();
+
 /// For Operation::what_ifs().
 std::vector<WhatIf> what_ifs(const Problem& problem);
 

@@ -126,6 +126,25 @@ void add_epilogues(std::vector<Case>& cases) {
   }
 }
 
+// Each tile has its own code for each layout and for each epilogue.
+void add_sweep(std::vector<Case>& cases) {
+  const std::array layouts{"nt", "tn", "tt"};
+  const std::array endings{"epilogue=bias+relu", "epilogue=swiglu", "output=fp32",
+                           "epilogue=bias+geglu output=fp32", "epilogue=bias beta=1"};
+  size_t turn = 0;
+  for (const Case& plain : gemm::sweep()) {
+    const auto add = [&](Kind kind, const std::string& fields) {
+      Case test = typed(kind, fields, plain.problem.shape, {}, plain.emulated_sms);
+      test.purpose += " and " + plain.purpose;
+      cases.push_back(sized(Size::kFewSms, test));
+    };
+    add(kLayouts, fmt::format("layout={} beta=1", layouts.at(turn / 3 % 3)));
+    add(kEpilogues,
+        fmt::format("layout={} {}", turn / 2 % 2 == 0 ? "nn" : "nt", endings.at(turn % 5)));
+    ++turn;
+  }
+}
+
 void add_arguments(std::vector<Case>& cases) {
   const auto invalid = [&](const char* purpose, const char* fields, Shape shape,
                            void (*spoil)(Call&)) {
@@ -152,6 +171,7 @@ std::vector<Case> cases(DType dtype) {
   add_layouts(all);
   add_batches(all);
   add_epilogues(all);
+  add_sweep(all);
   add_arguments(all);
   return all;
 }
