@@ -22,6 +22,7 @@ struct Outcome {
   bool fatal = false;        ///< whether the fault has left the backend unusable, as it does a GPU
   bool bad_address = false;  ///< whether the fault was an access out of bounds, or misaligned
   std::string stream_misuse{};  ///< how it broke the rules for streams, if that was seen
+  bool without_pools = false;   ///< whether it returned an error on a GPU that has no memory pools
 };
 
 /// What verification needs from a machine. Every call has finished when it returns.

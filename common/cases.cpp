@@ -74,8 +74,9 @@ std::string why_refused(const Outcome& outcome) {
   if (outcome.status == kNoKernelImage) {
     return "this GPU, or the ARCH that it was built for, lacks its instructions";
   }
-  return outcome.status == kNotSupported ? "this GPU has no memory pools for its scratch memory"
-                                         : "";
+  return outcome.status == kNotSupported && outcome.without_pools
+             ? "this GPU has no memory pools for its scratch memory"
+             : "";
 }
 
 std::vector<Case> cases_for(const Operation& operation, DType dtype) {

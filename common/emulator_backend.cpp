@@ -43,6 +43,7 @@ Outcome EmulatorBackend::run(const Launcher& launcher, const Call& call) {
     outcome.problem = fmt::format("it left {} bytes allocated", last_run.leaked_bytes);
   } else if (last_run.status != kLaunched) {
     outcome.status = last_run.status;
+    outcome.without_pools = !options.memory_pools;
     outcome.problem = refusal.empty() ? "it returned " + last_run.status_name : refusal;
   } else if (!refusal.empty()) {
     outcome.problem = refusal + "; and the launcher did not report that";

@@ -133,7 +133,8 @@ Judgement judge(const Step& kernel, DType dtype, const Examine& examine) {
     }
     const Finding finding = examine(*test);
     // A refusal counts as one only from the start. Later on, it is a failure like any other.
-    if (!finding.skipped.empty() && judgement.of(Kind::kWholeTiles).passed == 0) {
+    const Score& first = judgement.of(Kind::kWholeTiles);
+    if (!finding.skipped.empty() && first.passed == 0 && first.failure.empty()) {
       return {&kernel, dtype, finding.skipped};
     }
     if (!finding.skipped.empty() && !test->problem.options().empty()) {

@@ -149,6 +149,14 @@ TEST_CASE(
   CHECK(asked == expected);
 }
 
+TEST_CASE("A refusal does not wipe out a failure before it") {
+  const harness::Step kernel;
+  const Judgement judgement = judge(kernel, harness::DType::kFp16, [](const Case& test) {
+    return Finding{.fault = "wrong\n", .skipped = has_edges(test.problem) ? "refused" : ""};
+  });
+  CHECK(judgement.failed_kinds() == Titles{"whole tiles", "edges"});
+}
+
 TEST_CASE("Another form is held to its own promise") {
   const harness::Form plain{"Plain", "a plain form"};
   const Rule only_plain = [](auto& p) {

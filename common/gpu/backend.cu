@@ -84,7 +84,11 @@ class GpuBackend : public Backend {
           .fatal = true,
           .bad_address = fault == cudaErrorIllegalAddress || fault == cudaErrorMisalignedAddress};
     }
-    if (status != cudaSuccess) return {status, "it returned " + to_string(status)};
+    if (status != cudaSuccess) {
+      return {.status = status,
+              .problem = "it returned " + to_string(status),
+              .without_pools = !has_pools_};
+    }
     if (unreported == cudaSuccess) return {};
     return {.problem = "a call failed, and it did not report that: " + to_string(unreported)};
   }
@@ -104,6 +108,7 @@ class GpuBackend : public Backend {
 
  private:
   int capability_ = query_device().capability;
+  bool has_pools_ = query_device().has_memory_pools;
   // It takes turns with the default stream, so a kernel that strays there still gets its result.
   Owned<cudaStream_t> stream_ = make_stream(cudaStreamDefault);
   Memory tallies_ = allocate_on_gpu(kMaxBlocks * sizeof(Tally));

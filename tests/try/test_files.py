@@ -163,6 +163,14 @@ def test_a_launcher_that_keeps_its_first_size_fails_although_the_cases_are_share
     assert "It is right with" not in output and "small integers" not in output
 
 
+def test_a_launcher_that_refuses_some_shapes_fails_them_and_the_gpu_is_not_blamed(try_file):
+    refusal = "if (k % 128 != 0) return cudaErrorNotSupported; "
+    source = RIGHT + GEMM.format("float", "float", refusal + PLAIN)
+    output = try_file(source, "SHAPE=128", "STEPS=02", passes=False)
+    assert re.search(r"^whole tiles +FAIL$", output, re.MULTILINE)
+    assert "it returned cudaErrorNotSupported" in output and "memory pools" not in output
+
+
 def test_a_stride_that_wmma_cannot_take_is_named(try_file):
     body = """using namespace nvcuda::wmma;
         fragment<accumulator, 16, 16, 16, float> sums;
