@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <random>
-#include <utility>
+#include <tuple>
 
 #include "common/emulator_backend.hpp"
 #include "common/table.hpp"
@@ -85,8 +85,10 @@ std::vector<Case> cases_for(const Operation& operation, DType dtype) {
     test.problem.op = operation.name;
     test.problem.dtype = dtype;
   }
-  std::ranges::stable_sort(
-      cases, {}, [](const Case& test) { return std::pair(test.kind, flops_of(test.problem)); });
+  // A fault is shown on few SMs only if no ordinary case shows it.
+  std::ranges::stable_sort(cases, {}, [](const Case& test) {
+    return std::tuple(test.kind, test.size == Size::kFewSms, flops_of(test.problem));
+  });
   return cases;
 }
 

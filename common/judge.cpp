@@ -54,6 +54,7 @@ std::optional<Case> unmasked(Case test, Judgement& so_far) {
   }
   if (lacks(Kind::kStrides)) problem.padding = {};
   if (lacks(Kind::kAlignment)) problem.offset = {};
+  if (so_far.needs_integers && test.kind == Kind::kLongLoops) return std::nullopt;
   if (so_far.needs_integers) problem.data = Data::kIntegers;
   // The sites start C with numbers whenever there is a beta.
   const Form* form = so_far.kernel->form;
@@ -88,7 +89,9 @@ void blame(Judgement& judgement, const Case& test, const Finding& finding,
   score.purpose = test.purpose;
   score.failure = explained(finding, cure);
   if (!imprecise) return;
-  score.failure += "  So from here on, the other kinds were tried on small integers.\n";
+  score.failure += paragraph("  ",
+                             "So the other kinds were tried on small integers. Long loops wait, "
+                             "since a long sum may round even those.");
   judgement.needs_integers = true;
   ++judgement.of(test.kind).passed;
 }

@@ -61,7 +61,10 @@ TEST_CASE("Lost precision is blamed on that kind, and hides no other fault") {
   const Judgement alone = judged(rounds);
   CHECK(alone.failed_kinds() == Titles{"precision"});
   CHECK_THAT(describe(alone), ContainsSubstring("the other kinds were tried on small integers"));
-  CHECK_THAT(describe(alone), !ContainsSubstring("not tried"));
+  for (size_t kind = 0; kind < harness::kKinds; ++kind) {
+    const bool waits = static_cast<harness::Kind>(kind) == harness::Kind::kLongLoops;
+    CHECK((alone.scores.at(kind).masked > 0) == waits);
+  }
   CHECK(judged([&](auto& p) {
           return rounds(p) || has_edges(p) || p.padding[2] != 0;
         }).failed_kinds() == Titles{"edges", "strides", "precision"});
