@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gemm_steps import _library
 from gemm_steps._kernels import define
-from gemm_steps.functional import _autocast, _needs_grad
+from gemm_steps._modes import autocast, refuse_derivatives
 
 # The compute capabilities that run each step. The best comes first.
 STEPS = {"30": range(90, 91), "29": range(80, 1000)}
@@ -33,18 +33,14 @@ def attention(
     fewer heads than `q`, as with torch's `enable_gqa=True`. With `is_causal`, query i sees keys 0
     to i. The default `scale` is `depth ** -0.5`. A scaled score may be as large as 2 ** 24.
     """
-    q, k, v = _autocast(q, "q"), _autocast(k, "k"), _autocast(v, "v")
+    q, k, v = autocast(q, "q"), autocast(k, "k"), autocast(v, "v")
     if not isinstance(is_causal, bool):
         raise TypeError(f"is_causal must be a bool, not {type(is_causal).__name__}")
     if not isinstance(scale, (int, float, type(None))):
         if not hasattr(scale, "__float__"):
             raise TypeError(f"scale must be a number or None, not {type(scale).__name__}")
         scale = float(scale)  # such as NumPy's, or a tensor of one element
-    if _needs_grad(q, k, v):
-        raise RuntimeError(
-            "attention has no backward pass, but q, k or v needs a gradient: "
-            "call it under torch.no_grad(), or detach them"
-        )
+    refuse_derivatives("attention", q=q, k=k, v=v)
     return _operator(q, k, v, is_causal, scale, None if step is None else str(step))
 
 
@@ -78,7 +74,7 @@ def _check(q: Tensor, k: Tensor, v: Tensor, step: str | None) -> None:
 
 def _new_output(q: Tensor) -> Tensor:
     """If q's heads lie side by side, so do the output's, and the next layer needs no copy."""
-    if q.stride(1) < q.stride(2):
+    if 0 < q.stride(1) < q.stride(2):
         return q.new_empty(q.transpose(1, 2).shape).transpose(1, 2)
     return q.new_empty(q.shape)
 

@@ -8,6 +8,7 @@ from torch.nn.functional import pad
 
 from gemm_steps import _library
 from gemm_steps._kernels import define
+from gemm_steps._modes import refuse_derivatives
 
 _E4M3 = torch.float8_e4m3fn
 _LARGEST = 448.0  # of E4M3
@@ -26,10 +27,7 @@ def fp8_linear(x: Tensor, x_scale: Tensor, weight: Tensor, weight_scale: Tensor)
     tensors = {"x": x, "x_scale": x_scale, "weight": weight, "weight_scale": weight_scale}
     for name, tensor in tensors.items():
         _check_tensor(name, tensor)
-        if tensor.requires_grad and torch.is_grad_enabled():
-            raise RuntimeError(
-                f"{name} requires a gradient, but fp8_linear has none: use torch.no_grad()"
-            )
+    refuse_derivatives("fp8_linear", **tensors)
     return _operator(x, x_scale, weight, weight_scale)
 
 

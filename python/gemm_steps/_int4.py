@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gemm_steps import _library
 from gemm_steps._kernels import define
-from gemm_steps.functional import _autocast, _needs_grad
+from gemm_steps._modes import autocast, refuse_derivatives
 
 _STEP = "28"
 _LEAST_CAPABILITY = 80
@@ -70,9 +70,8 @@ def int4_linear(x: Tensor, packed: PackedInt4) -> Tensor:
     """`x @ weight.T` for an `x` of (..., K), in the type of the scales. It has no gradient."""
     if not isinstance(packed, PackedInt4):
         raise TypeError(f"packed must come from pack_int4, but is a {type(packed).__name__}")
-    x = _autocast(x, "x")
-    if _needs_grad(x, packed.scales):
-        raise RuntimeError("int4_linear has no gradient: call it under torch.no_grad()")
+    x = autocast(x, "x", packed.scales.dtype)
+    refuse_derivatives("int4_linear", x=x, scales=packed.scales)
     return _operator(x, packed.weights, packed.scales, packed.out_features)
 
 

@@ -73,6 +73,11 @@ def test_views_are_not_copied(step, normal, operators_run):
     assert assert_agrees(q, k, v, step).transpose(1, 2).is_contiguous()
 
 
+def test_queries_that_all_heads_share_get_a_contiguous_result(step, qkv):
+    q, k, v = qkv(heads=1)
+    assert assert_agrees(q.expand(-1, 4, -1, -1), k, v, step).is_contiguous()
+
+
 def test_views_that_no_step_can_read_in_place(step, normal):
     odd = normal(1, 2, 20, 65)[..., 1:]
     transposed = normal(1, 2, 64, 30).mT
@@ -116,7 +121,7 @@ def test_errors_name_the_cause(qkv, call, error, words):
 def test_a_gradient_is_refused_only_where_one_is_needed(qkv, which):
     inputs = qkv()
     inputs[which].requires_grad_()
-    with pytest.raises(RuntimeError, match="no backward pass"):
+    with pytest.raises(RuntimeError, match=f"^{'qkv'[which]} requires a gradient"):
         gs.attention(*inputs)
     with torch.no_grad():
         assert_agrees(*inputs)

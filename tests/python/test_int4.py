@@ -181,10 +181,13 @@ def test_a_wrong_call_is_named(layer, normal):
             gs.int4_linear(*arguments)
 
 
-def test_autocast_rounds_the_input(layer, normal, device):
-    packed, x = gs.pack_int4(*layer(8, 128)[:2]), normal(2, 128, dtype=torch.float32)
-    with torch.autocast(device.type, dtype=torch.bfloat16):
-        assert torch.equal(gs.int4_linear(x, packed), gs.int4_linear(x.bfloat16(), packed))
+@pytest.mark.parametrize("low", [torch.bfloat16, torch.float16], ids=str)
+@pytest.mark.parametrize("given", [torch.bfloat16, torch.float32], ids=str)
+def test_autocast_gives_the_input_the_type_of_the_scales(low, given, layer, normal, device):
+    packed, x = gs.pack_int4(*layer(8, 128)[:2]), normal(2, 128, dtype=given)
+    with torch.autocast(device.type, dtype=low):
+        got = gs.int4_linear(x, packed)
+    assert torch.equal(got, gs.int4_linear(x.bfloat16(), packed))
 
 
 def test_opcheck(layer, normal):
