@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -116,9 +117,9 @@ class Trial {
       const Finding finding = examine(test);
       if (std::exchange(is_first, false) && finding.fault.empty() && finding.skipped.empty()) {
         const std::vector<Case> cases = first_cases(kernel_, dtype);
-        journal_.work_ahead(cases.size() - 1,
+        journal_.work_ahead(std::span(cases).subspan(1),
                             std::clamp(std::thread::hardware_concurrency(), 1U, 4U),
-                            [&](size_t i) { return run_case(cases[i + 1]); });
+                            [this](const Case& later) { return run_case(later); });
       }
       return finding;
     });

@@ -12,7 +12,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
-#include <span>
 #include <system_error>
 #include <vector>
 
@@ -60,7 +59,7 @@ struct Journal::Pages {
   struct Entry {
     Text fault, stream_misuse, skipped;
     bool too_large, worth_varying;
-    bool is_done;
+    enum class Progress { kWaiting, kRunning, kDone } progress;
 
     void set(const Finding& finding) {
       fault.set(finding.fault);
@@ -68,8 +67,21 @@ struct Journal::Pages {
       skipped.set(finding.skipped);
       too_large = finding.too_large;
       worth_varying = finding.worth_varying;
-      is_done = true;
+      progress = Progress::kDone;
     }
+
+    // Leaves the start of a report, in case the process dies.
+    void begin(const Problem& problem) {
+      set({.fault = to_string(problem) + ":\n"});
+      progress = Progress::kRunning;
+    }
+
+    void add_death(int status, unsigned seconds) {
+      set({.fault = fault.get() + paragraph("  ", cause_of_death(status, seconds))});
+    }
+
+    // Whether the judge may go on with other cases than those that it had planned.
+    [[nodiscard]] bool ends_the_plan() const { return !(fault.get() + skipped.get()).empty(); }
   };
 
   enum class State { kBetweenCases, kInCase, kStartAgain } state;
@@ -94,8 +106,7 @@ int Journal::run(const std::function<int(Journal&)>& body) {
     int status = 0;
     waitpid(child, &status, 0);
     if (pages->state == Pages::State::kInCase) {
-      Pages::Text& fault = pages->entries.at(pages->count++).fault;
-      fault.set(fault.get() + paragraph("  ", cause_of_death(status, pages->seconds)));
+      pages->entries.at(pages->count++).add_death(status, pages->seconds);
     } else if (pages->state == Pages::State::kBetweenCases) {
       if (WIFEXITED(status)) return WEXITSTATUS(status);
       throw std::runtime_error(std::string("stopped by a signal: ") + strsignal(WTERMSIG(status)));
@@ -110,7 +121,7 @@ Finding Journal::record(const Problem& problem, unsigned seconds,
     return {entry.fault.get(), entry.stream_misuse.get(), entry.skipped.get(), entry.too_large,
             entry.worth_varying};
   }
-  entry.fault.set(to_string(problem) + ":\n");
+  entry.begin(problem);
   pages_.seconds = seconds;
   pages_.state = Pages::State::kInCase;
   alarm(seconds);
@@ -129,33 +140,45 @@ Finding Journal::record(const Problem& problem, unsigned seconds,
   return finding;
 }
 
-void Journal::work_ahead(size_t count, size_t processes,
-                         const std::function<Finding(size_t)>& examine) {
+void Journal::work_ahead(std::span<const Case> cases, size_t processes, const Examine& examine) {
+  using enum Pages::Entry::Progress;
   if (next_ < pages_.count) return;  // an earlier child has done this
   const std::span entries = std::span(pages_.entries).subspan(next_);
   std::atomic<size_t>& end = pages_.end_of_work;
-  end = std::min(count, entries.size());
-  for (Pages::Entry& entry : entries.first(end)) entry.is_done = false;
+  end = std::min(cases.size(), entries.size());
+  for (Pages::Entry& entry : entries.first(end)) entry.progress = kWaiting;
+
+  const auto work = [&](size_t first) {
+    for (size_t i = first; i < end; i += processes) {
+      entries[i].begin(cases[i].problem);
+      try {
+        entries[i].set(examine(cases[i]));
+      } catch (...) {
+        entries[i].progress = kWaiting;  // record() runs it again, and reports the error
+        return kFailure;
+      }
+      if (entries[i].ends_the_plan()) end = std::min(end.load(), i + 1);
+    }
+    return kSuccess;
+  };
   std::vector<pid_t> workers(processes);
   for (size_t first = 0; first < processes; ++first) {
-    workers[first] = start_child([&]() -> int {
-      try {
-        for (size_t i = first; i < end; i += processes) {
-          const Finding finding = examine(i);
-          entries[i].set(finding);
-          if (!finding.fault.empty() || !finding.skipped.empty()) end = std::min(end.load(), i + 1);
-        }
-      } catch (...) {
-        return kFailure;  // record() runs that case again, as it does one that ended its process
-      }
-      return kSuccess;
-    });
+    workers[first] = start_child([&] { return work(first); });
   }
-  for (const pid_t worker : workers) waitpid(worker, nullptr, 0);
+  for (size_t first = 0; first < processes; ++first) {
+    int status = 0;
+    waitpid(workers[first], &status, 0);
+    // A crash may rest on what the launcher kept from that worker's earlier cases.
+    for (size_t i = first; i < end; i += processes) {
+      if (entries[i].progress != kRunning) continue;
+      entries[i].add_death(status, 0);
+      end = i + 1;
+    }
+  }
   for (const Pages::Entry& entry : entries.first(end)) {
-    if (!entry.is_done) break;
+    if (entry.progress != kDone) break;
     ++pages_.count;
-    if (!entry.fault.get().empty() || !entry.skipped.get().empty()) break;
+    if (entry.ends_the_plan()) break;
   }
 }
 

@@ -9,9 +9,10 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 
-#include "common/cases.hpp"
+#include "common/judge.hpp"
 
 namespace harness {
 
@@ -26,10 +27,10 @@ class Journal {
   /// so many seconds, unless that is 0.
   Finding record(const Problem& problem, unsigned seconds, const std::function<Finding()>& examine);
 
-  /// Shares out the next `count` cases among processes, so that record() has only to read their
-  /// findings back. `examine(i)` must be what record() is then given, up to the first case that
-  /// fails or is skipped. It needs its own time limit, and may not use a GPU.
-  void work_ahead(size_t count, size_t processes, const std::function<Finding(size_t)>& examine);
+  /// Shares out the next cases among processes, so that record() has only to read their findings
+  /// back. They must be the cases that record() is then given, up to the first that fails or is
+  /// skipped. `examine` needs its own time limit, and may not use a GPU.
+  void work_ahead(std::span<const Case> cases, size_t processes, const Examine& examine);
 
   /// Prints, unless an earlier child has already come this far.
   void print(const std::string& text) const;

@@ -80,11 +80,12 @@ std::string explained(const Finding& finding, const std::optional<WhatIf>& cure)
 }
 
 // Lost precision shows in nearly every case, and would hide all other faults. Small integers hide
-// it instead.
-void blame(Judgement& judgement, const Case& test, const Finding& finding,
-           const std::optional<WhatIf>& cure) {
-  const bool imprecise =
-      test.kind < Kind::kValues && cure && cure->problem.data != test.problem.data;
+// it instead. A race on a GPU may spare them by luck, but it does not fail twice in the same way.
+void blame(Judgement& judgement, const Case& test, const Finding& finding, const Examine& examine) {
+  const std::optional<WhatIf> cure = find_cure(*judgement.kernel, test, finding, examine);
+  const bool imprecise = test.kind < Kind::kValues && cure &&
+                         cure->problem.data != test.problem.data &&
+                         examine(test).fault == finding.fault;
   Score& score = judgement.of(imprecise ? Kind::kValues : test.kind);
   score.purpose = test.purpose;
   score.failure = explained(finding, cure);
@@ -131,7 +132,7 @@ Judgement judge(const Step& kernel, DType dtype, const Examine& examine) {
     if (!is_held_to(kernel, written) || !score.failure.empty()) continue;
     const std::optional<Case> test = unmasked(written, judgement);
     if (!test) {
-      ++score.masked;
+      if (written.size != Size::kFewSms) ++score.masked;
       continue;
     }
     const Finding finding = examine(*test);
@@ -147,7 +148,7 @@ Judgement judge(const Step& kernel, DType dtype, const Examine& examine) {
     } else if (finding.fault.empty()) {
       ++score.passed;
     } else {
-      blame(judgement, *test, finding, find_cure(kernel, *test, finding, examine));
+      blame(judgement, *test, finding, examine);
     }
     Score& streams = judgement.of(Kind::kStreams);
     if (kernel.form == nullptr && streams.failure.empty() && !finding.stream_misuse.empty()) {

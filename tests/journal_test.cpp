@@ -10,6 +10,7 @@
 
 #include "common/errors.hpp"
 
+using harness::Case;
 using harness::Finding;
 using harness::Journal;
 
@@ -19,6 +20,13 @@ namespace {
   std::signal(signal, SIG_DFL);  // Catch2 would report it
   std::raise(signal);
   _exit(0);
+}
+
+// Each has its number as its m.
+std::vector<Case> numbered_cases(int count) {
+  std::vector<Case> cases(count);
+  for (int i = 0; i < count; ++i) cases[i].problem.shape = {i, 1, 1};
+  return cases;
 }
 
 }  // namespace
@@ -48,7 +56,8 @@ TEST_CASE("Work ahead is read back in order, as far as its first failure or cras
   CAPTURE(processes, trouble);
   const int code = Journal::run([&](Journal& journal) {
     journal.record({}, 0, [] { return Finding{}; });
-    journal.work_ahead(10, processes, [&](size_t i) {
+    journal.work_ahead(numbered_cases(10), processes, [&](const Case& test) {
+      const int i = test.problem.shape.m;
       if (i == 4 && trouble == "crash") die_of(SIGSEGV);
       if (i == 4 && trouble == "throw") throw std::runtime_error("trouble");
       return Finding{.fault = i >= 4 && trouble == "fault" ? "wrong" : "",
@@ -63,6 +72,33 @@ TEST_CASE("Work ahead is read back in order, as far as its first failure or cras
     return read_back;
   });
   CHECK(code == (trouble == "none" ? 10 : trouble == "fault" || trouble == "skip" ? 5 : 4));
+}
+
+TEST_CASE("A crash in work ahead is a finding, even if it would not happen again") {
+  const size_t processes = GENERATE(1, 3);
+  const int code = Journal::run([&](Journal& journal) {
+    journal.work_ahead(numbered_cases(6), processes, [](const Case& test) {
+      if (test.problem.shape.m == 4) _exit(7);
+      return Finding{};
+    });
+    std::string faults;
+    for (int i = 0; i < 6; ++i) faults += journal.record({}, 0, [] { return Finding{}; }).fault;
+    return faults == "4x1x1 FP32:\n  it ended the program with exit(7)\n" ? 42 : 0;
+  });
+  CHECK(code == 42);
+}
+
+TEST_CASE("A crash takes nothing over from work ahead that was thrown away") {
+  const int code = Journal::run([](Journal& journal) {
+    journal.work_ahead(numbered_cases(2), 2, [](const Case& test) {
+      if (test.problem.shape.m == 0) throw std::runtime_error("which ends what is read back");
+      return Finding{.too_large = true};
+    });
+    journal.record({}, 0, [] { return Finding{}; });
+    const Finding crash = journal.record({}, 0, []() -> Finding { _exit(1); });
+    return !crash.too_large && !crash.fault.empty() ? 42 : 0;
+  });
+  CHECK(code == 42);
 }
 
 TEST_CASE("An error of the harness itself is not blamed on the kernel") {

@@ -70,6 +70,11 @@ TEST_CASE("Lost precision is blamed on that kind, and hides no other fault") {
         }).failed_kinds() == Titles{"edges", "strides", "precision"});
 }
 
+TEST_CASE("A fault that comes and goes is not blamed on precision") {
+  int calls = 0;
+  CHECK(judged([&](auto&) { return ++calls == 1; }).failed_kinds() == Titles{"whole tiles"});
+}
+
 TEST_CASE("A kernel without edges is still judged on the other kinds") {
   CHECK(judged([](auto& p) {
           return has_edges(p) || reads_nan(p) || p.padding[2] != 0;
