@@ -15,7 +15,7 @@ STEPS = {"30": range(90, 91), "29": range(80, 1000)}
 
 _LARGEST_SIZE = 2**30
 _LARGEST_ROW_STRIDE = 2**31 - 1
-_LARGEST_SCALE = torch.finfo(torch.float32).max
+_LARGEST_SCALE = 2.0**127
 
 
 def attention(
@@ -116,7 +116,7 @@ def _attention(
     (batch, heads, queries, depth), (_, key_heads, keys, _) = q.shape, k.shape
     scale = depth**-0.5 if scale is None else scale
     if not abs(scale) <= _LARGEST_SCALE:
-        raise ValueError(f"scale must be finite in float32, not {scale}")
+        raise ValueError(f"scale must be finite and within 2^127 of 0, not {scale}")
     if max(batch, heads, queries, keys) > _LARGEST_SIZE:
         raise ValueError(f"q of {tuple(q.shape)} or k of {tuple(k.shape)} has a size above 2^30")
 

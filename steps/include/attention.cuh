@@ -44,7 +44,7 @@ struct Attention {
   Heads<T> out{};      ///< No two of its rows may overlap.
 
   bool causal = false;           ///< Query i sees keys 0 to i only, whatever the two lengths are.
-  std::optional<float> scale{};  ///< Any finite number. If it is empty, 1 / sqrt(depth).
+  std::optional<float> scale{};  ///< From -2^127 to 2^127. If it is empty, 1 / sqrt(depth).
 
   /// At least workspace_bytes(), at a multiple of 128 bytes. If it is null, a step that needs
   /// scratch memory takes it from the stream's pool.
@@ -83,9 +83,10 @@ struct StoredHeads {
     return reinterpret_cast<uintptr_t>(tensor.data) % 16 == 0 &&
            (tensor.batch_stride | tensor.head_stride | tensor.row_stride) % 8 == 0;
   }
-  /// The bytes of an aligned copy, or 0 if none is needed.
+  /// The bytes of an aligned copy, or 0 if none is needed. They stop at 2^60, and so never wrap.
   [[nodiscard]] size_t copy_bytes() const {
-    return aligned() ? 0 : sizeof(T) * batch * heads * length * depth;
+    const double bytes = 1.0 * sizeof(T) * batch * heads * length * depth;
+    return aligned() ? 0 : static_cast<size_t>(std::min(bytes, 0x1p60));
   }
 };
 
@@ -123,13 +124,14 @@ bool output_rows_are_apart(const Attention<T>& x) {
 }
 
 /// Whether the sizes are in range, the depth is 64 or 128, the key heads divide the heads, the
-/// scale is finite, no stride is negative, and no two rows of the output overlap.
+/// scale is in range, no stride is negative, and no two rows of the output overlap.
 template <typename T>
 bool valid_arguments(const Attention<T>& x) {
   const auto [least, most] = std::minmax({x.batch, x.heads, x.key_heads, x.queries, x.keys});
   if (least < 0 || most > 1 << 30 || (x.depth != 64 && x.depth != 128)) return false;
   if (x.key_heads != 0 && x.heads % x.key_heads != 0) return false;
-  if (!std::isfinite(scale_of(x))) return false;
+  const float scale = scale_of(x);  // the steps multiply it by log2(e)
+  if (std::isnan(scale) || std::abs(scale) > 0x1p127f) return false;
   if (reinterpret_cast<uintptr_t>(x.workspace) % 128 != 0) return false;
   const auto valid = [&](const auto& tensor) {
     return tensor.batch_stride >= 0 && tensor.head_stride >= 0 && tensor.row_stride >= x.depth;

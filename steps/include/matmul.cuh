@@ -75,9 +75,9 @@ struct Storage {
   }
   /// The leading dimension of an aligned copy, whose rows start on cache lines.
   [[nodiscard]] int copy_ld() const { return (cols + 63) / 64 * 64; }
-  /// The bytes of that copy, or 0 if none is needed.
+  /// The bytes of that copy, or 0 if none is needed. They stop at 2^60, and so never wrap.
   [[nodiscard]] size_t copy_bytes() const {
-    return aligned() ? 0 : size_t{2} * count * rows * copy_ld();
+    return aligned() ? 0 : static_cast<size_t>(std::min(2.0 * count * rows * copy_ld(), 0x1p60));
   }
 };
 

@@ -108,6 +108,38 @@ TEST_CASE("The output's axes may come in any order, but no rows may overlap", "[
   CHECK_FALSE(valid(960, 320, 64));
 }
 
+TEST_CASE("A scale that would overflow in base 2 is refused", "[arguments]") {
+  Args x{.queries = 5, .keys = 7, .depth = 64};
+  x.q.row_stride = x.k.row_stride = x.v.row_stride = x.out.row_stride = 64;
+  const float sign = GENERATE(1.0F, -1.0F);
+  x.scale = sign * 0x1p127F;
+  CHECK(valid_arguments(x));
+  x.scale = sign * 3e38F;
+  CHECK_FALSE(valid_arguments(x));
+}
+
+TEST_CASE("A copy of 2^64 bytes is not taken for one of none", "[arguments]") {
+  Args x{.batch = 1 << 14, .heads = 1 << 14, .queries = 1, .keys = 1 << 28, .depth = 128};
+  x.k = {nullptr, 1, 1, 128};  // heads that overlap
+  CHECK(workspace_bytes(x) == size_t{1} << 60);
+}
+
+TEST_CASE("Step 30 refuses heads that lie further apart than TMA reaches", "[arguments]") {
+  const harness::Step& step = harness::find_step("30");
+  if (!step.obstacle(emulator::built_capability(), harness::DType::kBf16).empty()) {
+    SKIP("step 30 does not run on the emulator's ARCH");
+  }
+  harness::EmulatorBackend emulator;
+  harness::Workload workload(emulator, tests::attention({9, 512, 64}, "heads=2"));
+  const harness::Verdict verdict = workload.check([&](Call call, void* stream) {
+    call.tensors[harness::attention::kK].ld = 1 << 30;
+    REQUIRE(args_of(call).k.head_stride == int64_t{1} << 39);
+    return step.launcher(emulator.target(), harness::DType::kBf16)(call, stream);
+  });
+  CHECK(verdict.outcome.status == harness::kInvalidValue);
+  CHECK(workload.output_is_untouched());
+}
+
 TEST_CASE("The FLOP of attention count the keys that each query sees", "[arguments]") {
   const auto pairs = [](harness::Shape shape, const char* fields) {
     return flops_of(tests::attention(shape, fields)) / (4 * shape.k);

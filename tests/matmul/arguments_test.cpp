@@ -86,6 +86,12 @@ TEST_CASE("Aligned operands are never copied, whatever C is", "[arguments]") {
   });
 }
 
+TEST_CASE("A copy of 2^67 bytes is not taken for one of none", "[arguments]") {
+  // Columns of one element, whose copies are padded to 64.
+  const gemm_steps::Storage overlapping{nullptr, 1 << 30, 1, 1, 1 << 30, 1};
+  CHECK(overlapping.copy_bytes() == size_t{1} << 60);
+}
+
 TEST_CASE("A step refuses a custom activation, with C untouched", "[arguments]") {
   const tests::WithFormula formula("x");
   harness::EmulatorBackend emulator;

@@ -73,6 +73,14 @@ def test_views_are_not_copied(step, normal, operators_run):
     assert assert_agrees(q, k, v, step).transpose(1, 2).is_contiguous()
 
 
+@pytest.mark.parametrize("scale", [2.0**127, -(2.0**127)])
+def test_the_largest_scale_leaves_scores_of_0_as_they_are(step, qkv, scale):
+    q, k, v = qkv()
+    q.zero_()
+    got = gs.attention(q, k, v, scale=scale, step=step)
+    assert torch.equal(got, assert_agrees(q, k, v, step))
+
+
 def test_queries_that_all_heads_share_get_a_contiguous_result(step, qkv):
     q, k, v = qkv(heads=1)
     assert assert_agrees(q.expand(-1, 4, -1, -1), k, v, step).is_contiguous()
@@ -106,7 +114,7 @@ def test_an_empty_size(qkv, empty):
         (lambda q, k, v: gs.attention(q, None, v), TypeError, "k must be a tensor"),
         (lambda q, k, v: gs.attention(q, k, v.to("meta")), ValueError, "v is on meta"),
         (lambda *x: gs.attention(*x, scale=float("nan")), ValueError, "scale must be finite"),
-        (lambda *x: gs.attention(*x, scale=1e39), ValueError, "scale must be finite"),
+        (lambda *x: gs.attention(*x, scale=-3e38), ValueError, r"within 2\^127"),
         (lambda *x: gs.attention(*x, scale="1"), TypeError, "scale must be a number"),
         (lambda *x: gs.attention(*x, is_causal=None), TypeError, "is_causal must be a bool"),
         (lambda *x: gs.attention(*x, step=26), ValueError, "one of 29, 30"),

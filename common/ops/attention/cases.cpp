@@ -150,6 +150,7 @@ std::vector<Case> arguments() {
       {kArguments, "no queries, which does nothing", {.shape = {0, 8, 64}}},
       {kArguments, "no keys, which gives zeros", {.shape = {9, 0, 64}}},
       {kArguments, "no keys, and a mask", with({130, 0, 128}, "heads=2 mask=causal")},
+      {kArguments, "no keys, at an odd address", with({9, 0, 64}, "", {}, {0, 1, 1, 0})},
       invalid("a negative number of queries", [](Call& call) { call.problem.shape.m = -1; }),
       invalid("a negative number of keys", [](Call& call) { call.problem.shape.n = -1; }),
       invalid("a depth of 96", [](Call& call) { call.problem.shape.k = 96; }),
