@@ -163,8 +163,8 @@ __device__ void promote(typename C::Totals& acc, const float (&partial)[C::kFrag
   pin_registers(acc);  // all of that comes before the next wgmma, which overwrites `partial`
 }
 
-// While one consumer promotes, the tensor cores multiply for the other. So a consumer does nothing
-// else between two groups of wgmma: it gets the next stage ready while the last piece is running.
+// While one consumer promotes, the tensor cores multiply for the other. So between two groups of
+// wgmma a consumer does little else: it gets the next stage ready while the last piece is running.
 template <typename C>
 __device__ void mainloop(typename C::Totals& acc, Shared<C>& shared,
                          typename C::PipelineState& state, int warp, int stages, Team team) {

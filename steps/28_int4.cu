@@ -99,7 +99,7 @@ __device__ void widen(uint32_t (&to)[4], uint32_t word) {
 template <typename C, typename T = typename C::T>
 struct Source {
   int strips;         // of all the weights
-  int strips_inside;  // from the block's first to the last
+  int strips_inside;  // from the block's first strip to the end of the weights
   Matrix<const T> a;
   const uint4* weights;
   const T* scales;

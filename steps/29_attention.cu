@@ -42,7 +42,7 @@ constexpr int kGroupM = 8;    // heads that are worked through together
 
 constexpr int kThreads = kBlockM / kWarpM * 32;
 constexpr int kBands = kWarpM / 16;  // a warp's rows of fragments
-constexpr int kRows = 2 * kBands;    // in which a lane has values
+constexpr int kRows = 2 * kBands;    // the rows of which a lane holds a part
 static_assert(kBlockM % kWarpM == 0 && kThreads <= 1024, "warps must share the queries evenly");
 static_assert(kWarpM % 16 == 0 && kBlockN % 16 == 0, "tensor cores work on pieces of 16 x 16");
 
@@ -250,7 +250,7 @@ __global__ void __launch_bounds__(kThreads)
 
   cp_async_wait<0>();
   __syncthreads();  // even if there were no keys, Q has landed in the tile that the output takes
-  // The shuffle makes the compiler divide again. To keep `sequence` and `head`, it would spill.
+  // Keeping `sequence` and `head` would spill. The shuffle makes the compiler work them out again.
   const int again = __shfl_sync(0xffffffff, place.row, 0);
   const auto to = head_of(args.out, again / args.heads, again % args.heads, args.queries, kDepth);
   store_output(to.window(query0, 0), out, rows, tiles.q);

@@ -143,7 +143,7 @@ __device__ void consume(Shared<T, kDepth>& shared, const Attention<T>& args,
       shared.k_ring.release(k_state.stage, 1), k_state.advance();
       mask(scores, job.query0 + 16 * warp, tile * kBlockN, args.keys, args.causal);
       const RowFactors shrink = softmax.raise_max(scores);
-      // ptxas would move the wgmma_wait below up before raise_max, but not across this polling.
+      // The next keys. To wait for them here also keeps ptxas from moving wgmma_wait further up.
       if (tile + 1 < job.tiles) shared.k_ring.wait_until_full(k_state);
 
       wgmma_wait<0>(out);  // `out` and `p` are ours again
@@ -155,7 +155,7 @@ __device__ void consume(Shared<T, kDepth>& shared, const Attention<T>& args,
       pin_registers(p), pin_registers(out);
     };
     shared.k_ring.wait_until_full(k_state);
-    attend(0, true);  // apart from the others, which keeps their loop free of its branches
+    attend(0, true);  // outside the loop, so that the loop need not test `first`
 #pragma unroll 1
     for (int tile = 1; tile < job.tiles; ++tile) attend(tile, false);
     last = job;

@@ -21,7 +21,7 @@ def judgement(name: str) -> tuple[int, str]:
     return int(status), re.sub(rf"[^\s(]*{name}\.cu", file, "\n".join(lines))
 
 
-def verdict(name: str, kind: str = "") -> str:
+def verdict(name: str, kind: str = "", with_map: bool = True) -> str:
     """The judge's report as a block, or only its first failure on a kind of case."""
     report = judgement(name)[1].partition("\nCounted ")[0]
     if kind:
@@ -29,6 +29,8 @@ def verdict(name: str, kind: str = "") -> str:
         if not failure:
             raise ToolError(f"{name} does not fail on {kind}")
         report = failure[0]
+    if not with_map:
+        report = re.sub(r"\n.*X is wrong:(\n +\d+ [X.]+)+", "", report)
     wrapped = (textwrap.fill(x, 100, subsequent_indent="    ") for x in report.splitlines())
     return excerpt("\n".join(wrapped))
 

@@ -3,7 +3,7 @@
 import math
 
 from tools.book.profiles import profiled, stalled
-from tools.book.results import lab, machine, ms, peak, percent
+from tools.book.results import clock, lab, machine, ms, peak, percent, tflops
 from tools.book.source import const
 
 WARP_FMAS = 4096**3 / 32  # warp-wide multiply-adds in the usual problem
@@ -55,6 +55,12 @@ def lab_ratio(name: str, key: str, row: str, other_row: str = "", other_key: str
 def lab_cycles(name: str, row: str, *work: int) -> float:
     """The cycles that an SM needs for the product of these numbers, at a lab's rate."""
     return math.prod(work) / lab(name, row, "per_clock")
+
+
+def step_cycles(step: str, run: str, shape: str, *multiply_adds: int) -> float:
+    """The cycles that an SM needs for the product of these numbers, at a step's speed and clock."""
+    per_cycle = 1e6 * tflops(step, run, shape) / clock(step, run, shape) / int(machine("sms", run))
+    return 2 * math.prod(multiply_adds) / per_cycle
 
 
 def wavefronts_ms(wavefronts: float) -> float:
