@@ -195,11 +195,14 @@ std::string describe(const Judgement& judgement) {
       total.refused == 0
           ? ""
           : fmt::format(" It refuses {} more, whose fields it does not take.", total.refused);
+  const bool has_list = std::ranges::any_of(
+      titles, [](const std::string& x) { return x.find(',') != std::string::npos; });
+  const std::string kinds = fmt::to_string(fmt::join(titles, has_list ? "; " : ", "));
   return fmt::format("{}: all {} cases pass{}.\n", type, total.passed,
                      total.too_large == 0
                          ? ""
                          : fmt::format("; {} more are too large to run here", total.too_large)) +
-         paragraph("      ", fmt::format("They try {}.", fmt::join(titles, ", ")) + refusals);
+         paragraph("      ", fmt::format("They try {}.", kinds) + refusals);
 }
 
 }  // namespace harness
