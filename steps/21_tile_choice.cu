@@ -14,6 +14,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <type_traits>
 
 #include "include/check.cuh"
@@ -35,10 +36,11 @@ struct Tile {
 // The tiles to choose from, for rows that allow 128-bit loads and for rows that do not. Each costs
 // a kernel. Single loads need more pointers, which leaves no registers for the largest tile.
 constexpr Tile kAlignedTiles[] = {
-    {256, 128, 8, 16, 8, 1, 100},
-    {64, 128, 16, 8, 8, 3, 95},
-    {64, 64, 32, 8, 4, 3, 87},
-    {32, 64, 32, 4, 4, 4, 72},
+    {256, 128, 8, 16, 8, 1, 100},  // step 08's
+    {64, 128, 16, 8, 8, 3, 95},    // a quarter of that
+    {64, 64, 32, 8, 4, 3, 87},     // an eighth
+    {32, 64, 32, 4, 4, 4, 72},     // a sixteenth
+    {48, 32, 48, 4, 4, 3, 64},     // for the sizes that powers of two share out badly
 };
 constexpr Tile kUnalignedTiles[] = {
     {128, 128, 8, 8, 8, 2, 100},
@@ -65,7 +67,7 @@ struct Config {
   static constexpr int kWarpsAcross = kBlockN / kWarpN;
   static constexpr int kThreads = kBlockM / kWarpM * kWarpsAcross * 32;
   // Neighbouring lanes read neighbouring addresses, whatever the size of an access.
-  using PatchA = Patch<kThreads, kVector, kBlockM, kBlockK, std::min(kBlockK, 8 * kVector)>;
+  using PatchA = Patch<kThreads, kVector, kBlockM, kBlockK, std::gcd(kBlockK, 8 * kVector)>;
   using PatchB = Patch<kThreads, kVector, kBlockK, kBlockN, std::min(kBlockN, 32 * kVector)>;
 
   static_assert(kThreads <= 1024, "a block has at most 1024 threads");

@@ -61,6 +61,7 @@ struct Config {
   static constexpr bool kPingPong = kLayerTiles[kIndex].ping_pong != 0;
   static constexpr bool kSwapped = kLayerTiles[kIndex].swapped != 0;
   static constexpr bool kCanSplit = can_split(kLayerTiles[kIndex]);
+  static constexpr bool kCanStack = can_stack(kLayerTiles[kIndex]);
   static constexpr int kSharers = kPingPong ? 1 : kConsumers;  // consumers that work on one tile
   static constexpr int kPieces = kBlockM / (64 * kSharers);    // of 64 rows, for each of them
   static constexpr int kThreads = 128 * (kConsumers + 1);      // the last warpgroup is the producer
@@ -69,8 +70,8 @@ struct Config {
   static constexpr int kRegisters = kConsumers == 3 ? 160 : kSums > 160 ? 240 : 232;
   static constexpr int kSpared = kConsumers == 3 ? 32 : 504 - 2 * kRegisters;
 
-  using Work = LayerWork<kBlockM, kBlockN, kLayerTiles[kIndex].group_m>;
-  using Tiles = LayerStage<T, kBlockM, kBlockN>;
+  using Work = LayerWork<kBlockM, kBlockN, kLayerTiles[kIndex].group_m, kSwapped>;
+  using Tiles = LayerStage<T, kBlockM, kBlockN, kSwapped>;
   // As many as fit in 224 KiB beside the epilogues' buffers.
   static constexpr int kStages =
       (224 * 1024 - 4 * kConsumers * sizeof(LayerStore<T>)) / sizeof(Tiles);
@@ -111,12 +112,12 @@ template <typename C, typename T>
 __device__ void produce(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                         const typename C::Work& work) {
   const KSlice slice = k_slice_of(args.k, C::kCanSplit ? work.team.splits : 1);
-  const bool stacked = work.team.stacked > 1;
-  typename C::PipelineState state;
+  const bool stacked = C::kCanStack && work.team.stacked > 1;
+  typename C::PipelineState state{0, work.ragged};  // if so, its first lap waits for clear_stages
   for (int tile = work.cluster(); tile < work.tiles; tile += work.clusters()) {
     const BoxCorner corner = work.corner(tile);
     if (tile == work.cluster()) wait_for_earlier_kernels();  // as late as can be
-    with_layout(args, [&](auto layout) {
+    with_layout<C::kSwapped>(args, [&](auto layout) {
       if (stacked) return load_tile<decltype(layout), 2>(shared, state, args, maps, corner, slice);
       load_tile<decltype(layout), 1>(shared, state, args, maps, corner, slice);
     });
@@ -132,11 +133,11 @@ __device__ void prefetch(Shared<C>& shared, const Matmul<T>& args, const MatmulM
   if (C::kSwapped ? args.n > C::kBlockN : args.m > 128) return;
   const KSlice slice = k_slice_of(args.k, C::kCanSplit ? work.team.splits : 1);
   const BoxCorner at = work.corner(work.cluster());
-  const int stages = min(args.m > 64 ? 3 : C::kStages, slice.count);
-  with_layout(args, [&](auto layout) {
+  const int stages = min(kPrefetchedStages, slice.count);
+  with_layout<C::kSwapped>(args, [&](auto layout) {
 #pragma unroll 1
     for (int k = slice.first * kBlockK; k < (slice.first + stages) * kBlockK; k += kBlockK) {
-      shared.tiles[0].template prefetch_weights<decltype(layout), C::kSwapped>(maps, args, at, k);
+      shared.tiles[0].template prefetch_weights<decltype(layout)>(maps, args, at, k);
     }
   });
 }
@@ -185,7 +186,7 @@ __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMa
     typename C::Epilogue::Accumulators acc = {};
     pin_registers(flat(acc));  // keeps the zeros out of the mainloops, where they would stall wgmma
     int last = 0;
-    with_layout(args, [&](auto layout) {
+    with_layout<C::kSwapped>(args, [&](auto layout) {
       last = mainloop<decltype(layout)>(acc, shared, state, first, stages, team);
     });
     // The last products are still running, so the other consumer's first ones queue up behind them.
@@ -224,18 +225,17 @@ __global__ void __launch_bounds__(C::kThreads, 1)
     shared.ring.init(4 * C::kSharers, team.stacked);
   }
   if (threadIdx.x == 32 && args.k > 0) {
-    tma_prefetch_map(args.m < C::kBlockM && !args.transpose_a ? maps.a_rest : maps.a);
-    tma_prefetch_map(maps.b);
-  }
-  if (consumes && work.ragged) {
-    for (auto& stage : shared.tiles) stage.template clear_a<128 * C::kConsumers>();
-    tma_fence();
+    tma_prefetch_map(!C::kSwapped && args.m < C::kBlockM && !args.transpose_a ? maps.rest : maps.a);
+    tma_prefetch_map(C::kSwapped && args.n < C::kBlockN ? maps.rest : maps.b);
   }
   __syncthreads();                       // nobody may use a barrier before it is set up
   if (team.stacked > 1) cluster_meet();  // nor may a neighbour
 
   if (consumes) {
     if constexpr (C::kConsumers > 1) warpgroup_grow_registers<C::kRegisters>();
+    if (work.ragged && warp < 4 * C::kSharers) {
+      clear_stages<128 * C::kSharers>(shared.tiles, shared.ring, team.stacked);
+    }
     consume(shared, args, maps, work, warp);
   } else {
     if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<C::kSpared>();

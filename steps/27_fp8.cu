@@ -96,7 +96,7 @@ template <typename C>
 __device__ void produce(Shared<C>& shared, const ScaledMatmul& args, const Matmul<Pair>& pairs,
                         const MatmulMaps& maps, const typename C::Work& work, KSlice slice) {
   const bool stacked = work.team.stacked > 1;
-  typename C::PipelineState state;
+  typename C::PipelineState state{0, work.ragged};  // if so, its first lap waits for clear_stages
   for (int tile = work.cluster(); tile < work.tiles; tile += work.clusters()) {
     const BoxCorner at = work.corner(tile);
     if (tile == work.cluster()) wait_for_earlier_kernels();  // as late as can be
@@ -110,10 +110,10 @@ __device__ void produce(Shared<C>& shared, const ScaledMatmul& args, const Matmu
 template <typename C>
 __device__ void prefetch(Shared<C>& shared, const Matmul<Pair>& pairs, const MatmulMaps& maps,
                          BoxCorner at, KSlice slice) {
-  const int stages = min(pairs.m > 64 ? 3 : C::kStages, slice.count);
+  const int stages = min(kPrefetchedStages, slice.count);
 #pragma unroll 1
   for (int t = slice.first; t < slice.first + stages; ++t) {
-    shared.tiles[0].template prefetch_weights<KMajor, false>(maps, pairs, at, t * kPanelCols);
+    shared.tiles[0].template prefetch_weights<KMajor>(maps, pairs, at, t * kPanelCols);
   }
 }
 
@@ -236,12 +236,8 @@ __global__ void __launch_bounds__(C::kThreads, 1)
     mbarrier_init_fence();
   }
   if (threadIdx.x == 32 && args.k > 0) {
-    tma_prefetch_map(args.m < C::kBlockM ? maps.a_rest : maps.a);
+    tma_prefetch_map(args.m < C::kBlockM ? maps.rest : maps.a);
     tma_prefetch_map(maps.b);
-  }
-  if (consumes && work.ragged) {
-    for (auto& stage : shared.tiles) stage.template clear_a<128 * C::kConsumers>();
-    tma_fence();
   }
   __syncthreads();                            // nobody may use a barrier before it is set up
   if (work.team.stacked > 1) cluster_meet();  // nor may a neighbour
@@ -249,6 +245,9 @@ __global__ void __launch_bounds__(C::kThreads, 1)
   const KSlice slice = k_slice_of(pairs.k, C::kCanSplit ? work.team.splits : 1);
   if (consumes) {
     if constexpr (C::kConsumers > 1) warpgroup_grow_registers<232>();
+    if (work.ragged) {
+      clear_stages<128 * C::kConsumers>(shared.tiles, shared.ring, work.team.stacked);
+    }
     consume(shared, args, maps, work, slice.count, warp);
   } else {
     if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<40>();

@@ -47,7 +47,8 @@ TEST_CASE("A warp of step 01 takes 33 wavefronts for each k, and one of step 02 
 TEST_CASE("The scaled trace of every step is what all of its blocks do") {
   const harness::Step* step = GENERATE(from_range(harness::all_steps()));
   CAPTURE(step->name);
-  const int side = step->name < "05" ? 64 : 256;  // whole tiles, and the first steps are slow
+  // Whole tiles. The first steps are slow, and at 256 step 21 would take its tile of 48 x 32 x 48.
+  const int side = step->name < "05" ? 64 : step->name.starts_with("21") ? 448 : 256;
   const explain::Question question =
       question_for(*step, step->operation().loops_over_n ? harness::Shape{side, 1024, 128}
                                                          : harness::Shape{side, side, 1024});

@@ -32,10 +32,10 @@ std::vector<Plan> plans() {
       int rows = stacked * tile.block_m;
       int cols = tile.block_n;
       if (tile.swapped != 0) std::swap(rows, cols);
-      all.push_back({index, rows, cols, can_gate(tile), stacked, splits});
+      all.push_back({index, rows, cols, can_gate(tile), tile.swapped == 0, stacked, splits});
     };
     add(1, 1);
-    add(2, 1);
+    if (can_stack(tile)) add(2, 1);
     if (can_split(tile)) add(1, 3);  // which divides few blocks' warps evenly
     ++index;
   }

@@ -11,11 +11,12 @@ struct Plan {
   int rows;  // of C, in a cluster's tile
   int cols;
   bool gates;
+  bool transposes_a;
   int stacked;
   int splits;
 };
 
-// Each tile alone, stacked and, if it can be, split.
+// Each tile alone and, if it can be, stacked and split.
 std::vector<Plan> plans();
 
 // Sets the plan of the calls to come, and gives the address of `matmul`.

@@ -27,10 +27,15 @@ TEST_CASE("Step 26 is right with each tile and each kind of team", "[tiles]") {
   const int cols = plan.cols - 8;
   std::vector<harness::Problem> problems{
       tests::layer({rows, cols, 200}, "layout=nt batch=3 epilogue=bias+gelu beta=1"),
-      tests::layer({rows, cols + 16, 72}, "layout=tn alpha=2 beta=-1"),
       tests::layer({rows, cols, 72}, "layout=nt"),
-      tests::layer({9, cols, 136}, "layout=nn epilogue=bias output=fp32"),
-      tests::layer({24, cols - 3, 72}, "layout=tt")};
+      tests::layer({9, cols, 136}, "layout=nn epilogue=bias output=fp32")};
+  if (plan.transposes_a) {
+    problems.push_back(tests::layer({rows, cols + 16, 72}, "layout=tn alpha=2 beta=-1"));
+    problems.push_back(tests::layer({24, cols - 3, 72}, "layout=tt"));
+  } else {  // a whole tile of tokens, alone and before a short one
+    problems.push_back(tests::layer({plan.rows, cols + 16, 72}, "layout=nn alpha=2 beta=-1"));
+    problems.push_back(tests::layer({plan.rows + 3, cols - 3, 72}, "layout=nt"));
+  }
   if (plan.gates) {
     problems.push_back(tests::layer({rows, cols / 2 + 12, 72}, "epilogue=bias+swiglu"));
     problems.push_back(tests::layer({9, cols, 72}, "layout=nt epilogue=swiglu"));

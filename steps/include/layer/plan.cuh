@@ -31,10 +31,14 @@ struct LayerTile {
 constexpr LayerTile kLayerTiles[] = {
     {64, 64, 1, 0, 0, 8},   {64, 128, 1, 0, 0, 8},  {128, 64, 2, 0, 0, 8},  {128, 128, 2, 0, 0, 8},
     {128, 192, 2, 0, 0, 8}, {128, 256, 2, 0, 0, 8}, {192, 192, 3, 0, 0, 8}, {256, 160, 2, 0, 0, 8},
-    {128, 128, 2, 1, 0, 2}, {128, 192, 2, 1, 0, 8}, {128, 160, 2, 0, 1, 8}};
+    {128, 128, 2, 1, 0, 2}, {128, 192, 2, 1, 0, 8}, {128, 144, 2, 0, 0, 8}, {64, 160, 1, 0, 1, 8},
+    {128, 160, 2, 0, 1, 8}};
 
 /// Whether a cluster can split K for a tile: the partial sums must fit in place of the stages.
 constexpr bool can_split(LayerTile tile) { return tile.ping_pong == 0 && tile.block_m <= 128; }
+
+/// Whether two blocks can each load half of B's tile for both. A swapped tile's B is a single box.
+constexpr bool can_stack(LayerTile tile) { return tile.swapped == 0 && tile.block_n > kPanelCols; }
 
 /// Whether a tile can hold a gate and its up projection, in whole panels.
 constexpr bool can_gate(LayerTile tile) { return tile.swapped == 0 && tile.block_n % 128 == 0; }
@@ -58,7 +62,7 @@ double estimate_clocks(LayerTile tile, Team team, const Matmul<T>& x, int sm_cou
   constexpr double kMultiplyAddsPerClock = 2048;  // in one SM's tensor cores
   constexpr double kL2BytesPerClock = 72;         // to one SM
   constexpr double kDramBytesPerClock = 15;       // one SM's share
-  constexpr double kCostOfB = 1.3;                // beside A: weights are seldom in L2 already
+  constexpr double kCostOfWeights = 1.3;          // beside tokens, which are often in L2
   constexpr double kClocksPerStage = 54;          // barriers and waits
   constexpr double kClocksPerPiece = 29;          // each piece of 64 rows reads B's tile again
   constexpr double kClocksPerOutput = 0.082;      // to round and store it
@@ -69,9 +73,13 @@ double estimate_clocks(LayerTile tile, Team team, const Matmul<T>& x, int sm_cou
 
   const double outputs = tile.block_m * tile.block_n;
   const double rows = std::min(x.m, tile.block_m);
-  const bool straddles = !x.transpose_b && tile.block_n % kPanelCols != 0;  // cache lines of B
-  const double cols = tile.block_n + (straddles ? kPanelCols : 0);
-  const double load = 2 * kPanelCols * (rows + kCostOfB * cols / team.stacked) / kL2BytesPerClock;
+  // If a row-major B's tiles do not start on cache lines, each row of a panel touches two.
+  const bool straddles = !x.transpose_b && tile.block_n % kPanelCols != 0;
+  const double cols =
+      straddles ? 2 * kPanelCols * ceil_div(tile.block_n, kPanelCols) : tile.block_n;
+  const double lines = tile.swapped != 0 ? kCostOfWeights * rows + std::min(x.n, tile.block_n)
+                                         : rows + kCostOfWeights * cols / team.stacked;
+  const double load = 2 * kPanelCols * lines / kL2BytesPerClock;
   const double multiply = outputs * kPanelCols / kMultiplyAddsPerClock;
   const double stage = std::max(multiply, load) + kNotHidden * load + kClocksPerStage +
                        kClocksPerPiece * tile.block_m / 64;
@@ -107,10 +115,11 @@ LayerPlan choose_layer_plan(const Matmul<T>& args, int sm_count) {
       if (clocks < least) best = {index, team}, least = clocks;
     };
     if (x.gated && !can_gate(tile)) continue;
+    if (tile.swapped != 0 && args.transpose_a) continue;     // its stage is for K-major tokens
     if (tile.block_m - 64 >= x.m) continue;                  // a whole piece would have no rows
     if (tile.ping_pong != 0 && tiles <= sm_count) continue;  // one consumer would have no tile
     consider({1, 1});
-    if (x.m > tile.block_m && tile.block_n > kPanelCols) consider({2, 1});
+    if (can_stack(tile) && x.m > tile.block_m) consider({2, 1});
     // Split only while all blocks run at once. Larger clusters can leave 1 SM in 4 unused.
     for (const int splits : {2, 3, 4, 6, 8}) {
       const int room = splits == 2 ? sm_count : sm_count * 3 / 4;

@@ -13,10 +13,14 @@
 #include "../ptx/tma.cuh"
 #include "../ptx/tma_batch.cuh"
 #include "../ptx/wgmma_layouts.cuh"
+#include "../ring.cuh"
 #include "../tensor_map.cuh"
 #include "maps.cuh"
 
 namespace gemm_steps {
+
+/// The stages for which it pays to prefetch the weights. A whole ring of them is slower than none.
+constexpr int kPrefetchedStages = 3;
 
 /// The fragments of all of a warp's pieces, as the one list that wgmma_wait takes.
 template <int kPieces, int kFragments>
@@ -31,12 +35,15 @@ struct Layout {
   static constexpr bool kBKMajor = kB;  ///< The same for B.
 };
 
-/// Calls `action` with the call's Layout, so that a loop in it need not test the layout.
-template <typename T, typename Action>
+/// Calls `action` with the call's Layout, so that a loop in it need not test the layout. A swapped
+/// call's B is always K-major.
+template <bool kSwapped, typename T, typename Action>
 __device__ void with_layout(const Matmul<T>& args, Action action) {
-  if (!args.transpose_a && !args.transpose_b) return action(Layout<true, false>{});
+  if constexpr (!kSwapped) {
+    if (!args.transpose_a && !args.transpose_b) return action(Layout<true, false>{});
+    if (!args.transpose_b) return action(Layout<false, false>{});
+  }
   if (!args.transpose_a) return action(Layout<true, true>{});
-  if (!args.transpose_b) return action(Layout<false, false>{});
   action(Layout<false, true>{});
 }
 
@@ -44,12 +51,15 @@ __device__ void with_layout(const Matmul<T>& args, Action action) {
 ///
 /// A panel holds 64 rows of A, or 64 columns of B, in the order in which they are stored. If that
 /// is K-major, the panels follow each other as one tall box.
-template <typename T, int kBlockM, int kBlockN>
+///
+/// A layer's tokens are the rows of A, or if kSwapped the columns of B. Their last tile is often
+/// mostly empty, and TMA is slow to make up zeros. So if they are K-major, it gets a short box.
+template <typename T, int kBlockM, int kBlockN, bool kSwapped = false>
 struct LayerStage {
   static constexpr int kPanels = ceil_div(kBlockN, kPanelCols);  ///< The last may be partly used.
 
-  Panel<T, kPanelCols> a[kBlockM / kPanelCols];  ///< A's tile.
-  Panel<T, kPanelCols> b[kPanels];               ///< B's tile.
+  Panel<T, kPanelCols> a[kBlockM / kPanelCols];                         ///< A's tile.
+  Panel<T, kSwapped ? kBlockN : kPanelCols> b[kSwapped ? 1 : kPanels];  ///< B's tile.
 
   /// One thread starts the copies for the tile of C at `at`, from k0 on. If kStacked is 2, each of
   /// the two blocks sends every other box of B to both.
@@ -59,8 +69,8 @@ struct LayerStage {
   template <typename L, int kStacked>
   __device__ void start_loads(const MatmulMaps& maps, const Matmul<T>& args, BoxCorner at, int k0,
                               Mbarrier& full) {
-    const int cols = L::kBKMajor ? kBlockN : kPanels * kPanelCols;
-    mbarrier_arrive_expect(full, (rows_of_a<L>(args, at) + cols) * sizeof(a[0].values[0]));
+    const int lines = rows_of_a<L>(args, at) + cols_of_b<L>(args, at);
+    mbarrier_arrive_expect(full, lines * sizeof(a[0].values[0]));
     boxes_of_a<L>(maps, args, at, k0, [&](void* to, const CUtensorMap& map, BoxCorner box) {
       tma_load_box(to, map, box, full);
     });
@@ -70,7 +80,7 @@ struct LayerStage {
   }
 
   /// One thread asks L2 for the weights that start_loads will want. They are B, or A if kSwapped.
-  template <typename L, bool kSwapped>
+  template <typename L>
   __device__ void prefetch_weights(const MatmulMaps& maps, const Matmul<T>& args, BoxCorner at,
                                    int k0) {
     const auto prefetch = [](void*, auto& map, BoxCorner box) { tma_prefetch_box(map, box); };
@@ -95,22 +105,16 @@ struct LayerStage {
     wgmma_commit();
   }
 
-  /// A short box leaves part of A's tile as it was, and wgmma reads it for the rows below C. So if
-  /// any box will be short, the block's first kThreads threads call this, and all synchronize.
-  template <int kThreads>
-  __device__ void clear_a() {
-    static_assert(sizeof(a) / 16 % kThreads == 0, "all threads take the same share");
-#pragma unroll
-    for (int i = 0; i < sizeof(a) / 16; i += kThreads) {
-      reinterpret_cast<uint4*>(a)[i + threadIdx.x] = {};
-    }
-  }
-
  private:
-  // TMA is slow to make up zeros, so a K-major A's last rows get a short box.
+  // How much of each tile TMA writes.
   template <typename L>
   __device__ static int rows_of_a(const Matmul<T>& args, BoxCorner at) {
-    return L::kAKMajor ? min(max(args.m - at.row, 0), kBlockM) : kBlockM;
+    return L::kAKMajor && !kSwapped ? min(max(args.m - at.row, 0), kBlockM) : kBlockM;
+  }
+  template <typename L>
+  __device__ static int cols_of_b(const Matmul<T>& args, BoxCorner at) {
+    const int whole = L::kBKMajor ? kBlockN : kPanels * kPanelCols;
+    return kSwapped ? min(args.n - at.col, whole) : whole;
   }
 
   // Calls action(place in this stage, map, corner) for each box of A's tile.
@@ -120,7 +124,7 @@ struct LayerStage {
     const int matrix = args.stride_a == 0 ? 0 : at.matrix;
     if constexpr (L::kAKMajor) {
       const int rows = rows_of_a<L>(args, at);
-      if (rows > 0) action(a, rows == kBlockM ? maps.a : maps.a_rest, {matrix, at.row, k0});
+      if (rows > 0) action(a, rows == kBlockM ? maps.a : maps.rest, {matrix, at.row, k0});
     } else {
 #pragma unroll
       for (int i = 0; i < kBlockM / kPanelCols; ++i) {
@@ -134,18 +138,41 @@ struct LayerStage {
   template <typename L, int kStacked, typename Action>
   __device__ void boxes_of_b(const MatmulMaps& maps, const Matmul<T>& args, BoxCorner at, int k0,
                              Action action) {
-    constexpr int kWidth = L::kBKMajor ? kBlockN / 2 : kPanelCols;  // of a box, in columns of B
+    // The width of a box, in columns of B.
+    constexpr int kWidth = kSwapped ? kBlockN : L::kBKMajor ? kBlockN / 2 : kPanelCols;
     const int matrix = args.stride_b == 0 ? 0 : at.matrix;
+    const bool is_short = kSwapped && cols_of_b<L>(args, at) < kBlockN;
 #pragma unroll
     for (int first = 0; first < kBlockN; first += kStacked * kWidth) {
       const int offset = first + blockIdx.x % kStacked * kWidth;
       if (offset >= kBlockN) break;
-      const bool up = args.gated && offset >= kBlockN / 2;
+      const bool up = !kSwapped && args.gated && offset >= kBlockN / 2;
       const int col = at.col + offset - (up ? kBlockN / 2 : 0);
-      action(reinterpret_cast<T*>(b) + offset * kPanelCols, up ? maps.up : maps.b,
+      const CUtensorMap& map = is_short ? maps.rest : up ? maps.up : maps.b;
+      action(reinterpret_cast<T*>(b) + offset * kPanelCols, map,
              L::kBKMajor ? BoxCorner{matrix, col, k0} : BoxCorner{matrix, k0, col});
     }
   }
 };
+
+/// A short box leaves part of its tile unwritten, and wgmma still reads that part. So if any box
+/// will be short, the block's first kThreads threads fill each stage's tile of tokens with zeros,
+/// and release the stage. The producer then starts in phase 1, so that it waits for those releases.
+template <int kThreads, typename T, int kBlockM, int kBlockN, bool kSwapped, int kStages>
+__device__ void clear_stages(LayerStage<T, kBlockM, kBlockN, kSwapped> (&stages)[kStages],
+                             Ring<kStages>& ring, int stacked) {
+  constexpr int kChunks = (kSwapped ? sizeof(stages[0].b) : sizeof(stages[0].a)) / 16;
+  static_assert(kChunks % kThreads == 0, "all threads take the same share");
+#pragma unroll 1
+  for (int stage = 0; stage < kStages; ++stage) {
+    auto* chunks = kSwapped ? reinterpret_cast<uint4*>(stages[stage].b)
+                            : reinterpret_cast<uint4*>(stages[stage].a);
+#pragma unroll
+    for (int i = 0; i < kChunks; i += kThreads) chunks[i + threadIdx.x] = {};
+    tma_fence();
+    __syncwarp();  // one lane releases the stage for all
+    ring.release(stage, stacked);
+  }
+}
 
 }  // namespace gemm_steps

@@ -37,12 +37,12 @@ struct Divisor {
 };
 
 /// The tiles of all the products, one product after the other. Their count must fit in an `int`.
-template <int kBlockM, int kBlockN, int kGroupM>
+template <int kBlockM, int kBlockN, int kGroupM, bool kSwapped = false>
 class LayerWork {
  public:
   Team team;    ///< A cluster's tile is `team.stacked` blocks high.
   int tiles;    ///< For all clusters together.
-  bool ragged;  ///< Whether some block's tile reaches below C.
+  bool ragged;  ///< Whether some block's tile reaches past the last token. See stage.cuh.
 
   /// The host makes one for each launch.
   template <typename T>
@@ -74,7 +74,7 @@ class LayerWork {
   LayerWork(const Matmul<T>& args, Team team, int rows, int cols)
       : team(team),
         tiles(args.batch * rows * cols),
-        ragged(args.m % (team.stacked * kBlockM) != 0),
+        ragged((kSwapped ? args.n % kBlockN : args.m % (team.stacked * kBlockM)) != 0),
         width_(kBlockN >> args.gated),
         whole_groups_(rows / kGroupM),
         blocks_(team.blocks()),

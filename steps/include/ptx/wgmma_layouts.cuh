@@ -13,6 +13,9 @@
 #include "wgmma.cuh"
 
 // clang-format off
+#define GEMM_STEPS_NAMES_144 GEMM_STEPS_NAMES_128 ", %64, %65, %66, %67, %68, %69, %70, %71"
+#define GEMM_STEPS_SUMS_144 GEMM_STEPS_SUMS_128, GEMM_STEPS_FOUR(16), GEMM_STEPS_FOUR(17)
+
 // The last two operands say whether A's rows, and B's, run across K and not along it.
 #define GEMM_STEPS_WGMMA_ORDERED_AS(type, n, descriptors, orders) \
   asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type \
@@ -33,10 +36,11 @@ template <typename T, bool kAKMajor, bool kBKMajor, int kFragments>
 __device__ void wgmma_add(float (&sums)[kFragments][4], uint64_t a, uint64_t b) {
   constexpr int kN = 8 * kFragments;
   [[maybe_unused]] constexpr bool kHalf = std::is_same_v<T, __half>;
-  static_assert((kN % 64 == 0 && kN <= 256) || kN == 160, "this N has no wrapper");
+  static_assert((kN % 64 == 0 && kN <= 256) || kN == 144 || kN == 160, "this N has no wrapper");
   if constexpr (kTargetHasWgmma) {
     GEMM_STEPS_WGMMA_ORDERED(64, "%32, %33", "%34, %35");
     GEMM_STEPS_WGMMA_ORDERED(128, "%64, %65", "%66, %67");
+    GEMM_STEPS_WGMMA_ORDERED(144, "%72, %73", "%74, %75");
     GEMM_STEPS_WGMMA_ORDERED(160, "%80, %81", "%82, %83");
     GEMM_STEPS_WGMMA_ORDERED(192, "%96, %97", "%98, %99");
     GEMM_STEPS_WGMMA_ORDERED(256, "%128, %129", "%130, %131");

@@ -86,7 +86,7 @@ inline cudaError_t make_pair_maps(MatmulMaps& maps, const Matmul<Pair>& x, Matri
   const Batch<const Pair> b{{x.b, x.n, x.k, x.ldb}, 0};
   maps = {};
   RETURN_IF_ERROR(make_batch_map(maps.a, a, 1, block_m));
-  RETURN_IF_ERROR(make_batch_map(maps.a_rest, a, 1, x.m % block_m));
+  RETURN_IF_ERROR(make_batch_map(maps.rest, a, 1, x.m % block_m));
   RETURN_IF_ERROR(make_batch_map(maps.b, b, 1, block_n / 2));
   return make_store_map(maps.c, c);
 }
