@@ -40,7 +40,8 @@ constexpr Tile kAlignedTiles[] = {
     {64, 128, 16, 8, 8, 3, 95},    // a quarter of that
     {64, 64, 32, 8, 4, 3, 87},     // an eighth
     {32, 64, 32, 4, 4, 4, 72},     // a sixteenth
-    {48, 32, 48, 4, 4, 3, 64},     // for the sizes that powers of two share out badly
+    {48, 64, 48, 4, 4, 2, 68},     // for the sizes that powers of two share out badly
+    {48, 32, 48, 4, 4, 3, 64},     // half of that
 };
 constexpr Tile kUnalignedTiles[] = {
     {128, 128, 8, 8, 8, 2, 100},

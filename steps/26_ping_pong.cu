@@ -231,11 +231,11 @@ __global__ void __launch_bounds__(C::kThreads, 1)
   __syncthreads();                       // nobody may use a barrier before it is set up
   if (team.stacked > 1) cluster_meet();  // nor may a neighbour
 
+  if (work.ragged && warp < 4 * C::kSharers) {
+    clear_stages<128 * C::kSharers>(shared.tiles, shared.ring, work, ceil_div(args.k, kBlockK));
+  }
   if (consumes) {
     if constexpr (C::kConsumers > 1) warpgroup_grow_registers<C::kRegisters>();
-    if (work.ragged && warp < 4 * C::kSharers) {
-      clear_stages<128 * C::kSharers>(shared.tiles, shared.ring, team.stacked);
-    }
     consume(shared, args, maps, work, warp);
   } else {
     if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<C::kSpared>();

@@ -243,11 +243,11 @@ __global__ void __launch_bounds__(C::kThreads, 1)
   if (work.team.stacked > 1) cluster_meet();  // nor may a neighbour
 
   const KSlice slice = k_slice_of(pairs.k, C::kCanSplit ? work.team.splits : 1);
+  if (consumes && work.ragged) {
+    clear_stages<128 * C::kConsumers>(shared.tiles, shared.ring, work, slice.count);
+  }
   if (consumes) {
     if constexpr (C::kConsumers > 1) warpgroup_grow_registers<232>();
-    if (work.ragged) {
-      clear_stages<128 * C::kConsumers>(shared.tiles, shared.ring, work.team.stacked);
-    }
     consume(shared, args, maps, work, slice.count, warp);
   } else {
     if constexpr (C::kConsumers > 1) warpgroup_shrink_registers<40>();

@@ -158,20 +158,25 @@ struct LayerStage {
 /// A short box leaves part of its tile unwritten, and wgmma still reads that part. So if any box
 /// will be short, the block's first kThreads threads fill each stage's tile of tokens with zeros,
 /// and release the stage. The producer then starts in phase 1, so that it waits for those releases.
-template <int kThreads, typename T, int kBlockM, int kBlockN, bool kSwapped, int kStages>
+/// A stage that the block will not use is only released. A tile has at most `per_tile` stages.
+template <int kThreads, typename T, int kBlockM, int kBlockN, bool kSwapped, int kStages,
+          typename Work>
 __device__ void clear_stages(LayerStage<T, kBlockM, kBlockN, kSwapped> (&stages)[kStages],
-                             Ring<kStages>& ring, int stacked) {
+                             Ring<kStages>& ring, const Work& work, int per_tile) {
   constexpr int kChunks = (kSwapped ? sizeof(stages[0].b) : sizeof(stages[0].a)) / 16;
   static_assert(kChunks % kThreads == 0, "all threads take the same share");
+  const int used = work.tiles > work.clusters() ? kStages : per_tile;
 #pragma unroll 1
   for (int stage = 0; stage < kStages; ++stage) {
-    auto* chunks = kSwapped ? reinterpret_cast<uint4*>(stages[stage].b)
-                            : reinterpret_cast<uint4*>(stages[stage].a);
+    if (stage < used) {
+      auto* chunks = kSwapped ? reinterpret_cast<uint4*>(stages[stage].b)
+                              : reinterpret_cast<uint4*>(stages[stage].a);
 #pragma unroll
-    for (int i = 0; i < kChunks; i += kThreads) chunks[i + threadIdx.x] = {};
-    tma_fence();
-    __syncwarp();  // one lane releases the stage for all
-    ring.release(stage, stacked);
+      for (int i = 0; i < kChunks; i += kThreads) chunks[i + threadIdx.x] = {};
+      tma_fence();
+      __syncwarp();  // one lane releases the stage for all
+    }
+    ring.release(stage, work.team.stacked);
   }
 }
 
