@@ -42,6 +42,19 @@ std::vector<Plan> plans() {
   return all;
 }
 
+#undef choose_layer_plan
+
+Choice choice_for(int m, int n, int k, bool transpose_a) {
+  gemm_steps::Matmul<__nv_bfloat16> args;
+  args.m = m;
+  args.n = n;
+  args.k = k;
+  args.transpose_a = transpose_a;
+  args.transpose_b = true;
+  const gemm_steps::LayerPlan plan = gemm_steps::choose_layer_plan(args, 132);
+  return {gemm_steps::kLayerTiles[plan.tile].swapped != 0, plan.team.stacked};
+}
+
 auto matmul_with(Plan plan) -> void (*)() {
   using Function = cudaError_t (*)(const gemm_steps::Matmul<__nv_bfloat16>&, cudaStream_t);
   gemm_steps::ping_pong::forced_plan = {plan.tile, {plan.stacked, plan.splits}};

@@ -19,6 +19,13 @@ struct Plan {
 // Each tile alone and, if it can be, stacked and split.
 std::vector<Plan> plans();
 
+// What the step itself would choose on 132 SMs, with N x K weights.
+struct Choice {
+  bool swapped;
+  int stacked;
+};
+Choice choice_for(int m, int n, int k, bool transpose_a);
+
 // Sets the plan of the calls to come, and gives the address of `matmul`.
 auto matmul_with(Plan plan) -> void (*)();
 

@@ -49,6 +49,20 @@ TEST_CASE("Step 26 is right with each tile and each kind of team", "[tiles]") {
   }
 }
 
+TEST_CASE("Step 26 swaps only a row-major A, and never stacks a swapped tile", "[tiles]") {
+  int swaps = 0;
+  for (const int m : {130, 144, 160, 300, 320, 1536}) {
+    for (const int n : {4096, 6144, 10240, 28672}) {
+      CAPTURE(m, n);
+      CHECK_FALSE(tests::forced::choice_for(m, n, 4096, true).swapped);
+      const tests::forced::Choice choice = tests::forced::choice_for(m, n, 4096, false);
+      if (choice.swapped) CHECK(choice.stacked == 1);
+      swaps += choice.swapped ? 1 : 0;
+    }
+  }
+  CHECK(swaps > 0);
+}
+
 TEST_CASE("Step 26's reciprocals give exact quotients, up to the largest int", "[tiles]") {
   std::mt19937 random(26);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   std::vector<int> divisors{INT_MAX};
