@@ -240,7 +240,7 @@ cudaError_t launch(const Matmul<T>& args, cudaStream_t stream) {
   RETURN_IF_ERROR(require_target(80));
 
   Operands<T> operands;
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   RETURN_IF_ERROR(align_operands(operands, args, scratch, stream));
   int sm_count = 0;
   RETURN_IF_ERROR(count_sms(sm_count));

@@ -208,7 +208,7 @@ cudaError_t launch_tile(const Matmul<T>& args, cudaStream_t stream) {
   if (tiles > kMaxSize) return cudaErrorInvalidConfiguration;
 
   Operands<T> operands;
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   RETURN_IF_ERROR(align_operands(operands, args, scratch, stream));
   MatmulMaps maps;
   RETURN_IF_ERROR(make_matmul_maps(maps, args, operands, kBlockM, C::kBlockN));

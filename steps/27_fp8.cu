@@ -234,7 +234,7 @@ cudaError_t fp8(const ScaledMatmul& args, cudaStream_t stream = nullptr) {
 
   Matrix<const Pair> a{};
   Matrix<const Pair> b{};
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   RETURN_IF_ERROR(make_pairs(a, b, args, scratch, stream));
   Maps maps;
   RETURN_IF_ERROR(make_tensor_map(maps.a, a, kBlockM));

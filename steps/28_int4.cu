@@ -291,7 +291,7 @@ cudaError_t launch(Int4Linear<T> args, cudaStream_t stream) {
   RETURN_IF_ERROR(require_target(80));
 
   Matrix<const T> a{args.a, args.m, args.k, args.lda};
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   if (!a.aligned()) RETURN_IF_ERROR(repack(a, scratch, stream));
   args.a = a.data;
   args.lda = a.ld;

@@ -280,7 +280,7 @@ cudaError_t launch(Attention<T> args, cudaStream_t stream) {
   if (blocks > kMaxSize) return cudaErrorInvalidConfiguration;
   RETURN_IF_ERROR(require_target(80));
 
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   RETURN_IF_ERROR(align_inputs(args, scratch, stream));
   const auto chosen = args.depth == 64 ? launch_depth<64, T> : launch_depth<128, T>;
   return chosen(args, static_cast<int>(blocks), stream);

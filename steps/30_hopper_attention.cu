@@ -234,7 +234,7 @@ cudaError_t launch(Attention<T> args, cudaStream_t stream) {
   RETURN_IF_ERROR(require_wgmma());
   if (args.keys == 0) return clear_output(args, stream);
 
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   RETURN_IF_ERROR(align_inputs(args, scratch, stream));
   int sm_count = 0;
   RETURN_IF_ERROR(count_sms(sm_count));

@@ -261,7 +261,7 @@ cudaError_t launch_tile(Team team, const ScaledMatmul& args, cudaStream_t stream
   if (count_tiles(C::kTile, 1, args) > kMaxSize) return cudaErrorInvalidConfiguration;
   Batch<const Pair> a{};
   Batch<const Pair> b{};
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   RETURN_IF_ERROR(make_pairs(a.first, b.first, args, scratch, stream));
   Matmul<Pair> pairs{args.m, args.n, a.first.cols};
   pairs.transpose_b = true;

@@ -270,7 +270,7 @@ __global__ void __launch_bounds__(C::kThreads, 1)
 template <typename C, typename T>
 cudaError_t launch_tile(Team team, Matmul<T> args, cudaStream_t stream) {
   Operands<T> operands;
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   RETURN_IF_ERROR(align_operands(operands, args, scratch, stream));
   MatmulMaps maps;
   if constexpr (C::kSwapped) {

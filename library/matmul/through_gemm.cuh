@@ -160,7 +160,7 @@ cudaError_t matmul_through(Gemm<Sum> gemm, const Matmul<T>& args, cudaStream_t s
   const size_t sums_at = b_at + whole_lines(b.copy_elements());
   const size_t size = sums_at + (has_epilogue(args) ? static_cast<size_t>(args.m) * b_cols : 0);
   auto* space = static_cast<Sum*>(args.workspace);
-  Scratch scratch(stream);
+  Scratch scratch(stream, args.allocator);
   if (space == nullptr && size > 0) RETURN_IF_ERROR(scratch.allocate(space, size));
   a.copy = space;
   b.copy = space + b_at;

@@ -15,6 +15,8 @@
 #include <optional>
 #include <utility>
 
+#include "allocator.cuh"
+
 namespace gemm_steps {
 
 /// A tensor of [batch, heads, length, depth] in device memory. The elements of a row are next to
@@ -46,9 +48,10 @@ struct Attention {
   bool causal = false;           ///< Query i sees keys 0 to i only, whatever the two lengths are.
   std::optional<float> scale{};  ///< From -2^127 to 2^127. If it is empty, 1 / sqrt(depth).
 
-  /// At least workspace_bytes(), at a multiple of 128 bytes. If it is null, a step that needs
-  /// scratch memory takes it from the stream's pool.
+  /// Null, or at least workspace_bytes() at a multiple of 128 bytes, for the aligned copies.
   void* workspace = nullptr;
+  /// Supplies any scratch memory that `workspace` does not. If it is null, the stream's pool does.
+  Allocator* allocator = nullptr;
 };
 
 /// A tensor that is stored as [batch, heads, length, depth], with no gaps.

@@ -9,6 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "allocator.cuh"
+
 namespace gemm_steps {
 
 constexpr int kScaleBlock = 128;  ///< The side of a block that has one scale.
@@ -43,9 +45,10 @@ struct ScaledMatmul {
   Scales a_scales{};                 ///< A's.
   Scales b_scales{};                 ///< B's.
 
-  /// At least workspace_bytes(), at a multiple of 128 bytes. If it is null, a call that needs
-  /// scratch memory takes it from the stream's pool.
+  /// Null, or at least workspace_bytes() at a multiple of 128 bytes, for the aligned copies.
   void* workspace = nullptr;
+  /// Supplies any scratch memory that `workspace` does not. If it is null, the stream's pool does.
+  Allocator* allocator = nullptr;
 };
 
 /// An operand of a ScaledMatmul.

@@ -15,6 +15,8 @@
 #include <string>
 #include <vector>
 
+#include "allocator.cuh"
+
 namespace gemm_steps {
 
 constexpr int kInt4Group = 128;  ///< So many neighbours in a row of W share one scale.
@@ -33,6 +35,8 @@ struct Int4Linear {
   const T* scales = nullptr;          ///< The same.
   T* c = nullptr;                     ///< Row-major. It is never read.
   int ldc = 0;                        ///< The elements from one row of C to the next.
+  Allocator* allocator =
+      nullptr;  ///< Supplies scratch memory. If it is null, the stream's pool does.
 };
 
 /// Whether the sizes are in range, k is whole groups, each leading dimension holds a row, and what

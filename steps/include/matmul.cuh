@@ -12,6 +12,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "allocator.cuh"
+
 namespace gemm_steps {
 
 /// What is applied to each element of the result.
@@ -55,9 +57,10 @@ struct Matmul {
   bool gated = false;
   bool fp32_output = false;  ///< From step 25: C holds `float`.
 
-  /// At least workspace_bytes(), at a multiple of 128 bytes. If it is null, a step that needs
-  /// scratch memory takes it from the stream's pool.
+  /// Null, or at least workspace_bytes() at a multiple of 128 bytes, for the aligned copies.
   void* workspace = nullptr;
+  /// Supplies any scratch memory that `workspace` does not. If it is null, the stream's pool does.
+  Allocator* allocator = nullptr;
 };
 
 /// How an operand lies in memory.

@@ -7,6 +7,8 @@
 
 #include <cstddef>
 
+#include "allocator.cuh"
+
 namespace gemm_steps {
 
 /// The leading dimension for a 16-bit scratch matrix. Rows start on 16-byte boundaries, and long
@@ -19,8 +21,9 @@ constexpr int padded_row(int cols) {
 /// One allocation. Work that is queued while this object lives may use it.
 class Scratch {
  public:
-  /// Allocates nothing yet.
-  explicit Scratch(cudaStream_t stream) : stream_(stream) {}
+  /// Allocates nothing yet. With no `allocator`, the memory will come from the stream's pool.
+  explicit Scratch(cudaStream_t stream, Allocator* allocator = nullptr)
+      : stream_(stream), allocator_(allocator) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
@@ -31,6 +34,10 @@ class Scratch {
   /// Allocates `count` elements. Call it once.
   template <typename T>
   cudaError_t allocate(T*& elements, size_t count) {
+    if (allocator_ != nullptr) {
+      elements = static_cast<T*>(allocator_->allocate(count * sizeof(T)));
+      return elements == nullptr ? cudaErrorMemoryAllocation : cudaSuccess;
+    }
     if (cudaMallocAsync(&data_, count * sizeof(T), stream_) != cudaSuccess) {
       data_ = nullptr;
       return cudaGetLastError();  // also clears it, so that the next call starts clean
@@ -41,7 +48,8 @@ class Scratch {
 
  private:
   cudaStream_t stream_;
-  void* data_ = nullptr;
+  Allocator* allocator_;
+  void* data_ = nullptr;  // only if it is the pool's
 };
 
 }  // namespace gemm_steps

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import os
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,8 @@ def measure(folder: Path) -> None:
     build("sample_bench")
     flags = [f"--steps={','.join(kernel.name for kernel in kernels())}", "--dtype=fp32,fp16"]
     flags += [f"--shape={','.join(SHAPES)}", "--repeats=5", f"--json={folder}/model/measured.json"]
-    subprocess.run([BUILD / "bin/sample_bench", "--backend=gpu", *flags], check=True)
+    program = os.path.relpath(BUILD / "bin/sample_bench")  # the results file keeps this name
+    subprocess.run([program, "--backend=gpu", *flags], check=True)
 
 
 def profile(folder: Path) -> None:
