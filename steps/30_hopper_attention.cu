@@ -228,6 +228,7 @@ cudaError_t launch_depth(const Attention<T>& args, const Work& jobs, cudaStream_
 template <typename T>
 cudaError_t launch(Attention<T> args, cudaStream_t stream) {
   if (!valid_arguments(args)) return cudaErrorInvalidValue;
+  if (describes_cache(args)) return cudaErrorNotSupported;
   const double count = 1.0 * args.batch * args.heads * ceil_div(args.queries, kBlockM);
   if (count == 0) return cudaSuccess;
   if (count > kMaxSize) return cudaErrorInvalidConfiguration;

@@ -30,7 +30,7 @@ struct Heads {
 };
 
 /// out = softmax(scale * Q * K^T) * V, for each head of each sequence. The softmax is over the keys
-/// that a query sees. If there are no keys, the result is 0.
+/// that a query sees. A query that sees no key gives 0.
 template <typename T>
 struct Attention {
   int batch = 1;      ///< The number of sequences.
@@ -52,7 +52,23 @@ struct Attention {
   void* workspace = nullptr;
   /// Supplies any scratch memory that `workspace` does not. If it is null, the stream's pool does.
   Allocator* allocator = nullptr;
+
+  // The library takes the last two fields, which describe a cache of keys. A step refuses them.
+
+  /// Null, or each sequence's number of keys, in device memory. A length is clamped to 0 to `keys`,
+  /// and no row of K or V past it is read. The host never reads the lengths, so a captured graph
+  /// can be replayed with others.
+  const int* key_lengths = nullptr;
+  /// A causal mask that is aligned with the end of each sequence's keys: the last query sees all of
+  /// them, the query before it one fewer, and so on. With this, `causal` makes no difference.
+  bool causal_from_end = false;
 };
+
+/// Whether a call sets a field that only the library takes.
+template <typename T>
+bool describes_cache(const Attention<T>& x) {
+  return x.key_lengths != nullptr || x.causal_from_end;
+}
 
 /// A tensor that is stored as [batch, heads, length, depth], with no gaps.
 template <typename T>
@@ -136,6 +152,7 @@ bool valid_arguments(const Attention<T>& x) {
   const float scale = scale_of(x);  // the steps multiply it by log2(e)
   if (std::isnan(scale) || std::abs(scale) > 0x1p127f) return false;
   if (reinterpret_cast<uintptr_t>(x.workspace) % 128 != 0) return false;
+  if (reinterpret_cast<uintptr_t>(x.key_lengths) % sizeof(int) != 0) return false;
   const auto valid = [&](const auto& tensor) {
     return tensor.batch_stride >= 0 && tensor.head_stride >= 0 && tensor.row_stride >= x.depth;
   };
