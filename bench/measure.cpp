@@ -32,10 +32,9 @@ struct Measurer::Contender {
   std::vector<double> clocks{};
 };
 
-// Finding the tuned baseline takes longer than the rest, so only suites do.
 std::vector<harness::Baseline> Measurer::baselines(const Problem& problem) const {
   std::vector<harness::Baseline> all = problem.operation().baselines(problem);
-  if (plan_.request.suite == nullptr) {
+  if (!plan_.request.finds_best()) {
     std::erase_if(all, [](const auto& baseline) { return baseline.part == harness::Part::kTuned; });
   }
   return all;

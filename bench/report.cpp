@@ -33,6 +33,24 @@ std::string milliseconds(const Row& row) {
 std::string check_of(const Row& row) { return fmt::format("ok {:.1e}", row.error); }
 std::string spread_of(const Row& row) { return fmt::format("{:.1f}%", 100 * row.spread); }
 
+// Such as "4096x64x512", or "16 of 4096x64x512 nt" where a list's problems differ in those fields.
+std::string label_of(const Group& group, const std::vector<Group>& groups) {
+  const harness::Problem& problem = group.problem;
+  std::string label = to_string(problem.shape);
+  for (const auto& [name, value] : problem.fields) {
+    const auto agrees = [&, &field = name](const Group& other) {
+      return other.problem.text(field) == problem.text(field);
+    };
+    if (std::ranges::all_of(groups, agrees)) continue;
+    if (!std::holds_alternative<int>(value)) {
+      label += " " + problem.text(name);
+    } else if (!problem.is_usual(name)) {
+      label.insert(0, problem.text(name) + " of ");
+    }
+  }
+  return label;
+}
+
 // One paragraph for each peak that the rows use, with the clock that was seen under their load.
 std::string peaks_of(const std::vector<const Row*>& rows, const Ceilings& ceilings) {
   std::vector<harness::Peak> peaks;
@@ -176,11 +194,11 @@ std::string sweep_report(const std::vector<Group>& groups, const Ceilings& ceili
     for (const Group& group : groups) {
       const Row& row = group.named(name);
       const Figures figures = figures_of(row, group, ceilings);
-      if (row.wrong) table.add({to_string(group.problem.shape), kWrong});
+      if (row.wrong) table.add({label_of(group, groups), kWrong});
       if (row.seconds == 0) continue;
       const double of_baseline =
           figures.ratio_to_cublas == 0 ? 0 : figures.gflops / figures.ratio_to_cublas;
-      table.add({to_string(group.problem.shape), check_of(row), milliseconds(row),
+      table.add({label_of(group, groups), check_of(row), milliseconds(row),
                  figure(figures.gflops, 0), figure(figures.percent_of_peak, 1), spread_of(row),
                  figure(of_baseline, 0), figure(figures.ratio_to_cublas, 3),
                  figure(figures.ratio_to_best, 3)});

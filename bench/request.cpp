@@ -22,6 +22,8 @@ struct Texts {
   std::string shapes, steps, dtypes, peaks, goal;
   std::string suite = "ladder", mode = "burst", format = "console";
   std::string cases = "all", limit = "3e9";
+  std::optional<uint32_t> seed;
+  bool list = false;
   std::map<std::string, std::string> fields;  // and text flags
 };
 
@@ -43,6 +45,9 @@ void declare_flags(CLI::App& app, Program program, Request& request, Texts& text
     app.add_option("--" + flag.name, texts.fields[flag.name], flag.meaning);
   }
   app.add_option("--suite", texts.suite, suite_names(request.problem.operation()));
+  app.add_option("--seed", texts.seed, "For a suite of random shapes: a whole number")
+      ->check(CLI::Range(int64_t{0}, int64_t{UINT32_MAX}));
+  app.add_flag("--list", texts.list, "Print a random suite's shapes, and run nothing");
   app.add_option("--backend", request.backend, "gpu, cpu or auto (default)");
   app.add_option("--mode", texts.mode, "burst (default) or sustained");
   app.add_option("--peak", texts.peaks, "The peak in TFLOPS, one for each type in the run");
@@ -127,9 +132,13 @@ bool parse_choice(const std::string& text, const char* name, const char* usual, 
       fmt::format("unknown {} {}: choose {} or {}", name, harness::in_quotes(text), usual, other));
 }
 
-const harness::Suite* parse_suite(const std::string& text, const harness::Operation& operation) {
+std::shared_ptr<const harness::Suite> parse_suite(const Texts& texts,
+                                                  const harness::Operation& operation) {
+  const std::string& text = texts.suite;
   for (const harness::Suite& suite : operation.suites) {
-    if (suite.name == normalized(text)) return &suite;
+    if (suite.name != normalized(text)) continue;
+    const bool draws_again = suite.draw != nullptr && texts.seed;
+    return std::make_shared<harness::Suite>(draws_again ? suite.draw(*texts.seed) : suite);
   }
   if (normalized(text) == "ladder") return nullptr;
   throw UsageError(fmt::format("unknown suite {}: choose {}", harness::in_quotes(normalized(text)),
@@ -178,7 +187,12 @@ const harness::Step* step_of_goal(const std::string& text, const harness::Operat
 }
 
 void read_texts(const Texts& texts, Request& request) {
-  request.suite = parse_suite(texts.suite, request.problem.operation());
+  request.suite = parse_suite(texts, request.problem.operation());
+  if ((texts.seed || texts.list) && !request.is_random()) {
+    throw UsageError(
+        fmt::format("--{} is for a suite of random shapes, such as wide, and not for {}",
+                    texts.seed ? "seed" : "list", request.suite_name()));
+  }
   if (request.suite != nullptr) request.shapes = request.suite->shapes;
   if (!texts.shapes.empty()) {
     if (!request.shapes.empty()) throw UsageError("give a shape or a suite, not both");
@@ -199,6 +213,16 @@ void read_texts(const Texts& texts, Request& request) {
   request.sustained = parse_choice(texts.mode, "mode", "burst", "sustained");
   request.all_cases = !parse_choice(texts.cases, "cases", "all", "shape");
   request.print_json = parse_choice(texts.format, "format", "console", "json");
+}
+
+// One line for each shape, such as "gradient 64x512x8192 batch=1 layout=tn".
+void print_shapes(const harness::Suite& suite, harness::Problem problem) {
+  for (size_t i = 0; i < suite.shapes.size(); ++i) {
+    problem.fields = suite.fields[i];
+    std::string line = suite.kinds[i] + " " + to_string(suite.shapes[i]);
+    for (const auto& [name, value] : problem.fields) line += " " + name + "=" + problem.text(name);
+    fmt::print("{}\n", line);
+  }
 }
 
 void initialize_google_benchmark(const char* program, const std::vector<std::string>& extras) {
@@ -235,7 +259,9 @@ std::optional<Request> parse_request(Program program, int argc, const char* cons
   }
   initialize_google_benchmark(argv[0], app.remaining());
   read_texts(texts, request);
-  return request;
+  if (!texts.list) return request;
+  print_shapes(*request.suite, request.problem);
+  return std::nullopt;
 }
 
 }  // namespace bench

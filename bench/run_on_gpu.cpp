@@ -57,13 +57,14 @@ std::string describe_run(const Plan& plan) {
   std::string problem = request.shapes.size() == 1
                             ? "M x N x K = " + to_string(request.shapes[0])
                             : fmt::format("{} shapes", request.shapes.size());
+  if (request.is_random()) problem += fmt::format(" from seed {}", request.suite->seed);
   for (const auto& [name, value] : stated_fields(request)) {
     problem += fmt::format(", {} {}", name, value);
   }
   const auto tuned =
       std::ranges::count(first_baselines(plan), harness::Part::kTuned, &harness::Baseline::part);
   const std::string best =
-      request.suite == nullptr || tuned == 0
+      !request.finds_best() || tuned == 0
           ? ""
           : "Best      the faster of cuBLAS and the fastest of cuBLASLt's suggestions\n";
   return "Problem   " + problem + "\n" +
@@ -75,6 +76,7 @@ void record_run(const Plan& plan) {
   const Request& request = plan.request;
   benchmark::AddCustomContext("operation", request.problem.op);
   benchmark::AddCustomContext("suite", request.suite_name());
+  if (request.is_random()) benchmark::AddCustomContext("seed", std::to_string(request.suite->seed));
   benchmark::AddCustomContext("mode", request.sustained ? "sustained" : "burst");
   benchmark::AddCustomContext("method", method_of(plan));
   for (const auto& [name, value] : stated_fields(request)) benchmark::AddCustomContext(name, value);

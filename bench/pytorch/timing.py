@@ -10,22 +10,21 @@ import torch
 
 Work = Callable[[], object]
 
-_BURST_SECONDS = 0.005
-_SAMPLES = 11
 
-
-def microseconds(works: Sequence[Work], graph: bool = False) -> list[float]:
+def microseconds(
+    works: Sequence[Work], graph: bool = False, burst_seconds: float = 0.005, samples: int = 11
+) -> list[float]:
     """The median time of one call of each, made from Python or replayed from a CUDA graph."""
-    calls = [max(1, round(_BURST_SECONDS / _seconds(work, work))) for work in works]
+    calls = [max(1, round(burst_seconds / _seconds(work, work))) for work in works]
     bursts = [partial(_repeat, work, count) for work, count in zip(works, calls, strict=True)]
     timed: Sequence[Work] = [_captured(burst) for burst in bursts] if graph else bursts
-    samples: list[list[float]] = [[] for _ in works]
-    turns = list(range(len(works))) * _SAMPLES
+    times: list[list[float]] = [[] for _ in works]
+    turns = list(range(len(works))) * samples
     for turn in random.sample(turns, len(turns)):
         seconds = _seconds(timed[turn], works[turn])
-        samples[turn].append(1e6 * seconds / calls[turn])
+        times[turn].append(1e6 * seconds / calls[turn])
         time.sleep(min(3 * seconds, 0.1))
-    return [statistics.median(each) for each in samples]
+    return [statistics.median(each) for each in times]
 
 
 def _repeat(work: Work, count: int) -> None:

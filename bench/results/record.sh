@@ -2,7 +2,7 @@
 # record.sh [--dry-run] FOLDER [NAME...]: makes the runs that the book quotes, or only the named ones.
 #
 # Once built, they take six or seven minutes on an H200. An H100 makes only those in `on_h100`, in under
-# three. The run `pytorch` is made only by name, and needs a python3 with torch and transformers. So
+# three. `pytorch` and `wide_pytorch` are made only by name, and need a python3 with torch and transformers. So
 # does `pretrained`, which runs on the emulator, for the folder emulator/.
 # A run that fails keeps its old file and does not stop the others. --dry-run prints the commands.
 # shellcheck source=tools/scripts/toolchain.sh
@@ -69,6 +69,7 @@ for suite in llama3 sizes near; do
 done
 run lesson matmul_bench --layout=nt --dtype=bf16 --steps=26,tuned --repeats=7 \
   --shape=512,1536,4096,16x4096x14336,130x4096x4096
+run wide matmul_bench --suite=wide --dtype=bf16 --steps=25,tuned --repeats=3
 run labs/library lab_library
 run labs/planner lab_planner
 
@@ -102,11 +103,13 @@ if ((${#wanted[@]} == 0)); then
   if $is_h100; then read -ra wanted <<< "$on_h100"; else wanted=("${names[@]}"); fi
 fi
 run pytorch gemm_steps_gpu
+run wide_pytorch "gemm_steps_gpu matmul_bench"
 run pretrained gemm_steps_emulator
 needed=()
 for name in "${wanted[@]}"; do
   [[ " ${names[*]} " == *" $name "* ]] || die "there is no run ${name@Q}: choose among ${names[*]}" 2
-  needed+=("${targets[$name]}")
+  read -ra words <<< "${targets[$name]}"
+  needed+=("${words[@]}")
 done
 mapfile -t needed < <(printf '%s\n' "${needed[@]}" | sort -u)
 
@@ -126,6 +129,9 @@ record() {
     pytorch) # the checkout's package, with the C library of this build
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
         python3 -m bench.pytorch ;;
+    wide_pytorch)
+      save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
+        python3 -m bench.pytorch.wide < <(perform "$build/bin/matmul_bench" --suite=wide --list) ;;
     pretrained)
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_emulator.so" \
         python3 -m bench.pytorch.pretrained cpu ;;

@@ -39,6 +39,9 @@ struct Suite {
   std::vector<std::string> titles{};               ///< of all the grid's columns; none for a list
   std::vector<std::vector<std::string>> labels{};  ///< the first cells of each of its rows
   std::vector<Fields> fields{};  ///< for each shape, if they have their own; then all shapes differ
+  std::vector<std::string> kinds{};        ///< one word for each shape, if it is random
+  uint32_t seed = 0;                       ///< from which its shapes were drawn, if it is random
+  Suite (*draw)(uint32_t seed) = nullptr;  ///< the same suite from another seed, if it is random
 };
 
 /// What a row of a table is there for.

@@ -48,6 +48,8 @@ TEST_CASE("Bad input gets one line that names the cause", "[input]") {
       {{"--shape=1x2x3x"}, "MxNxK"},
       {{"--shape=1x2x3x4"}, "MxNxK"},
       {{"--shape=1e3"}, "MxNxK"},
+      {{"--suite=sizes", "--seed=3"}, "random shapes"},
+      {{"--seed=-1"}, "--seed"},
       {{"--shape=4\n4"}, "'4?4'"},
       {{"--shape=-4"}, "at least 1"},
       {{"--shape=8x0x8"}, "at least 1"},

@@ -4,13 +4,14 @@
 problem_flags = $(call flag,SHAPE,--shape) $(call flag,DTYPE,--dtype) $(operation_flags)
 bench_flags = $(problem_flags) $(call flag,STEPS,--steps) $(call flag,STEP,--steps) \
   $(call flag,LIMIT,--limit) $(call flag,BACKEND,--backend) \
-  $(call flag,SUITE,--suite) $(call flag,MODE,--mode) $(call flag,REPEATS,--repeats) \
-  $(call flag,PEAK,--peak) $(call flag,JSON,--json)
+  $(call flag,SUITE,--suite) $(call flag,SEED,--seed) $(call flag,MODE,--mode) \
+  $(call flag,REPEATS,--repeats) $(call flag,PEAK,--peak) $(call flag,JSON,--json)
 
 ## make bench [SHAPE=MxNxK] [STEPS=03,04] [DTYPE=fp16] [SUITE=llama3] [an operation's options]
 ##            [MODE=sustained] [REPEATS=15] [PEAK=TFLOPS] [JSON=file] [LIMIT=3e9] [STEP=03] [OP=gemm]
+##            [SEED=5]
 ##     Check every step and time it beside cuBLAS. Without a GPU, check it and predict its speed.
-##     Here and below, the step `tuned` is the library.
+##     Here and below, the step `tuned` is the library. SEED draws other shapes for SUITE=wide.
 bench:
 	GEMM_OP=$(call arg,OP) tools/scripts/bench.sh $(bench_flags)
 

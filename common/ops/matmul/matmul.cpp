@@ -5,6 +5,7 @@
 #include "common/console/parse.hpp"
 #include "common/ops/gemm/gemm.hpp"
 #include "common/ops/matmul/reference.hpp"
+#include "common/ops/matmul/wide.hpp"
 
 namespace harness::matmul {
 namespace {
@@ -67,6 +68,7 @@ class Matmul : public Operation {
     meanings = gemm::meanings();
     suites = gemm::suites();
     suites.push_back(attention());
+    suites.push_back(wide());
   }
 
   // The only such flag is the formula.
