@@ -1,4 +1,4 @@
-# What `pip install` builds: the package's C library, with the library and the steps that it calls.
+# What `pip install` builds: the package's library of kernels, and its binding to torch.
 cmake_minimum_required(VERSION 3.25)
 project(gemm_steps_python LANGUAGES CXX)
 
@@ -9,6 +9,8 @@ if(NOT gpus MATCHES "^GPU" AND NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{
   set(CMAKE_CUDA_ARCHITECTURES 80)
   set(for_any_gpu ON)
 endif()
+
+add_subdirectory(binding)
 
 set(GEMM_CUDA ON CACHE STRING "The package needs a CUDA Toolkit")
 include(../cmake/Cuda.cmake)
@@ -21,4 +23,7 @@ endif()
 
 include(library/Library.cmake)
 gemm_add_python_library(gemm_steps_gpu gpu)
+if(for_any_gpu) # Ada and Hopper each round to FP8 in one instruction
+  set_target_properties(gemm_steps_gpu_quantizer PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;89-real;90")
+endif()
 install(TARGETS gemm_steps_gpu DESTINATION gemm_steps)

@@ -63,17 +63,13 @@ def cases() -> Iterator[Case]:
         yield Case(f"bias, GELU {m}x{n}x{k}", inputs, _gelu_layer, ours, _compile(_gelu_layer))
 
     inputs = _trained(_random((8192, 1024), (4096, 1024), (4096,), (1024, 4096), (1024,)))
-    compiled = _compile(_mlp)
-    yield Case("MLP, forward and backward", inputs, _mlp, _our_mlp, compiled)
-    yield Case("the same, gs compiled too", inputs, _mlp, _compile(_our_mlp), compiled)
+    yield Case("MLP, forward and backward", inputs, _mlp, _our_mlp)
 
     queries, keys = _random((256, 1024, 64), (256, 1024, 64))
     yield Case("256 of 1024x1024x64", [queries, keys.mT], torch.matmul, gs.matmul)
     for name, inputs in (
         ("FP32 linear 2048x2048x2048", _random((2048, 2048), (2048, 2048), dtype=torch.float32)),
         ("linear 1x14336x4096", _random((1, 4096), (14336, 4096))),
-        ("linear 16x64x64", _random((16, 64), (64, 64))),
-        ("the same, and backward", _trained(_random((16, 64), (64, 64)))),
     ):
         yield Case(name, inputs, functional.linear, gs.linear)
 
@@ -83,28 +79,19 @@ def _passes(layer: Layer, inputs: list[Tensor], grad: Tensor) -> tuple[Tensor, .
     return (out.detach(), *torch.autograd.grad(out, inputs, grad)) if out.requires_grad else (out,)
 
 
-def _rows(case: Case) -> list[str]:
-    """A line for the calls from Python, and one for the graph."""
+def _row(case: Case) -> str:
     grad = torch.randn_like(case.theirs(*case.inputs))
     layers = [layer for layer in (case.ours, case.theirs, case.compiled) if layer is not None]
     works = [partial(_passes, layer, case.inputs, grad) for layer in layers]
     for got, expected in zip(works[0](), works[1](), strict=True):
         if not (got - expected).norm() < 0.01 * expected.norm():
             raise SystemExit(f"error: {case.name} differs from torch's result")
-
-    lines = []
-    for graph in False, True:
-        ours, *others = microseconds(works, graph)
-        cells = "".join(f"{other:10.1f}{other / ours:7.2f}" for other in others)
-        lines.append(f"{case.name:28}{ours:9.1f}{cells}")
-    return lines
+    ours, *others = microseconds(works, graph=True)
+    cells = "".join(f"{other:10.1f}{other / ours:7.2f}" for other in others)
+    return f"{case.name:28}{ours:9.1f}{cells}"
 
 
 def report() -> None:
-    """Prints two tables. A ratio is torch's time over the package's."""
-    from_python, from_graph = zip(*map(_rows, cases()), strict=True)
-    for title, lines in ("From Python", from_python), ("In a CUDA graph", from_graph):
-        head = (
-            f"{title + ', in us':28}{'gs':>9}{'eager':>10}{'ratio':>7}{'compiled':>10}{'ratio':>7}"
-        )
-        print("", head, *lines, sep="\n", flush=True)
+    """Prints a table. A ratio is torch's time over the package's."""
+    head = f"{'gs':>9}{'eager':>10}{'ratio':>7}{'compiled':>10}{'ratio':>7}"
+    print("", f"{'In a CUDA graph, in us':28}{head}", *map(_row, cases()), sep="\n", flush=True)

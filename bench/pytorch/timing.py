@@ -1,18 +1,24 @@
 """Times functions against each other, with the bursts and rests of the C++ benchmark."""
 
+import itertools
 import random
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import torch
+from torch import Tensor
 
 Work = Callable[[], object]
 
 
 def microseconds(
-    works: Sequence[Work], graph: bool = False, burst_seconds: float = 0.005, samples: int = 11
+    works: Sequence[Work],
+    graph: bool = False,
+    burst_seconds: float = 0.005,
+    samples: int = 11,
+    rests: bool = True,
 ) -> list[float]:
     """The median time of one call of each, made from Python or replayed from a CUDA graph."""
     calls = [max(1, round(burst_seconds / _seconds(work, work))) for work in works]
@@ -23,8 +29,16 @@ def microseconds(
     for turn in random.sample(turns, len(turns)):
         seconds = _seconds(timed[turn], works[turn])
         times[turn].append(1e6 * seconds / calls[turn])
-        time.sleep(min(3 * seconds, 0.1))
+        if rests:
+            time.sleep(min(3 * seconds, 0.1))
     return [statistics.median(each) for each in times]
+
+
+def copies(*tensors: Tensor) -> Iterator[list[Tensor]]:
+    """Endless turns of copies that fill L2 four times, so that every call reads from memory."""
+    l2_bytes = torch.cuda.get_device_properties().L2_cache_size
+    count = -(-4 * l2_bytes // sum(each.nbytes for each in tensors))
+    return itertools.cycle([[each.clone() for each in tensors] for _ in range(count)])
 
 
 def _repeat(work: Work, count: int) -> None:

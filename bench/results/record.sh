@@ -124,9 +124,10 @@ save_output() {
 
 record() {
   local program=$build/bin/${targets[$1]} words
+  if [[ ${targets[$1]} == *gemm_steps_* ]]; then perform tools/scripts/binding.sh; fi
   read -ra words <<< "${flags[$1]}"
   case $1 in
-    pytorch) # the checkout's package, with the C library of this build
+    pytorch) # the checkout's package, with the kernels of this build
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
         python3 -m bench.pytorch ;;
     wide_pytorch)

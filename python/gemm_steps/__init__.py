@@ -2,12 +2,10 @@
 
 import torch
 
-from gemm_steps import _gradients, _saved_programs  # noqa: F401 (they register with torch)
-from gemm_steps._attention import attention
-from gemm_steps._fp8 import fp8_linear, quantize_fp8
+from gemm_steps import _saved_programs  # noqa: F401 (it registers with torch)
 from gemm_steps._int4 import PackedInt4, int4_linear, pack_int4, quantize_int4
 from gemm_steps._replace import replace_linears
-from gemm_steps.functional import linear, matmul, swiglu
+from gemm_steps.functional import attention, fp8_linear, linear, matmul, quantize_fp8, swiglu
 from gemm_steps.modules import Fp8Linear, Int4Linear, Linear
 
 if torch.distributed.is_available():

@@ -1,22 +1,17 @@
 """Linear layers with 4-bit weights, for inference."""
 
-import math
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from gemm_steps import _library
-from gemm_steps._checks import DTYPES
-from gemm_steps._kernels import product_flops
-from gemm_steps._modes import autocast, refuse_derivatives
-from gemm_steps._operator import Operator
+from gemm_steps import _operators
+from gemm_steps._checks import DTYPES, check_inference, check_tensors
 
 _16_BITS = (torch.bfloat16, torch.float16)
 GROUP = 128  # neighbours in a row that share a scale
 _STRIP = 16  # rows that are packed together
 _PIECE = _STRIP * GROUP // 8  # the words of one strip in one group
-_LARGEST_SIZE = 2**30
 
 
 class PackedInt4(NamedTuple):
@@ -72,8 +67,7 @@ def quantize_int4(weight: Tensor) -> PackedInt4:
     A group's levels are -8 to 7 times its scale, which is its largest magnitude over 7.5. Scales
     have the weight's type, or bfloat16 for float32. A weight that is not finite makes its row NaN.
     """
-    if not isinstance(weight, Tensor):
-        raise TypeError(f"weight must be a tensor, not {type(weight).__name__}")
+    check_tensors(weight=weight)
     if weight.dtype not in DTYPES:
         raise TypeError(f"weight must be bfloat16, float16 or float32, not {weight.dtype}")
     if weight.dim() != 2 or weight.shape[1] % GROUP != 0:
@@ -95,16 +89,14 @@ def int4_linear(x: Tensor, packed: PackedInt4) -> Tensor:
     """`x @ weight.T` for an `x` of (..., K), in the type of the scales. It has no gradient."""
     if not isinstance(packed, PackedInt4):
         raise TypeError(f"packed must come from pack_int4, but is a {type(packed).__name__}")
-    x = autocast(x, "x", packed.scales.dtype)
-    refuse_derivatives("int4_linear", x=x, scales=packed.scales)
-    return _operator(x, packed.weights, packed.scales, packed.out_features)
+    weights, scales, n = packed
+    check_inference("int4_linear", x=x, scales=scales)
+    return _operators.int4_linear(x, weights, scales, n)
 
 
 def _check_checkpoint(packed: Tensor, scale: Tensor, shape: Tensor | None) -> tuple[int, int]:
     """The rows and the groups."""
-    for name, tensor in ("weight_packed", packed), ("weight_scale", scale):
-        if not isinstance(tensor, Tensor):
-            raise TypeError(f"{name} must be a tensor, not {type(tensor).__name__}")
+    check_tensors(weight_packed=packed, weight_scale=scale)
     if packed.dtype != torch.int32:
         raise TypeError(f"weight_packed must be int32, not {packed.dtype}")
     if scale.dtype not in _16_BITS:
@@ -148,60 +140,3 @@ def _check_in_order(g_idx: Tensor | None, groups: int) -> None:
         raise ValueError(
             f"weight_g_idx is a permutation of K, but each group must be {GROUP} neighbours"
         )
-
-
-def _check(x: Tensor, weights: Tensor, scales: Tensor, n: int) -> tuple[int, ...]:
-    """The shape of the result. Real and fake tensors pass through the same checks."""
-    if x.dtype not in _16_BITS:
-        raise TypeError(f"x must be bfloat16 or float16, not {x.dtype}")
-    if scales.dtype != x.dtype:
-        raise TypeError(f"the scales are {scales.dtype}, but x is {x.dtype}")
-    device, inputs = x.device, x.shape
-    for name, tensor in ("weights", weights), ("scales", scales):
-        if tensor.device != device:
-            raise ValueError(f"the {name} are on {tensor.device}, but x is on {device}")
-    pieces = (weights.shape[0] if weights.dim() == 3 else -1, (n + _STRIP - 1) // _STRIP)
-    found = weights.dtype, weights.shape, scales.shape
-    if n < 0 or found != (torch.int32, (*pieces, _PIECE), (*pieces, _STRIP)):
-        raise ValueError(
-            f"weights of {weights.dtype} {tuple(weights.shape)} and scales of {tuple(scales.shape)}"
-            f" are not what pack_int4 makes for N = {n}"
-        )
-    if not inputs or inputs[-1] != pieces[0] * GROUP:
-        raise ValueError(f"x must be (..., K) with K = {pieces[0] * GROUP}, not {tuple(inputs)}")
-    return (*inputs[:-1], n)
-
-
-def _aligned(tensor: Tensor) -> Tensor:
-    if tensor.is_contiguous() and tensor.data_ptr() % 16 == 0:
-        return tensor
-    return tensor.clone(memory_format=torch.contiguous_format)
-
-
-def _int4_linear(x: Tensor, weights: Tensor, scales: Tensor, n: int) -> Tensor:
-    shape = _check(x, weights, scales, n)
-    _library.check_device(x.device)
-    m, k = math.prod(shape[:-1]), x.shape[-1]
-    if max(m, n, k) > _LARGEST_SIZE:
-        raise ValueError(f"a product of {m} x {n} x {k} has a size above 2^30")
-    if 0 in (m, n, k):
-        return x.new_zeros(shape)
-
-    x, weights, scales = _aligned(x), _aligned(weights), _aligned(scales)
-    out = x.new_empty(shape)
-    pointers = weights.data_ptr(), scales.data_ptr(), out.data_ptr()
-    fields = (m, n, k, x.data_ptr(), k, *pointers, _library.TYPES[x.dtype])
-    _library.launch(_library.find_step("int4_linear"), x, fields)
-    return out
-
-
-def _fake_int4_linear(x: Tensor, weights: Tensor, scales: Tensor, n: int) -> Tensor:
-    return x.new_empty(_check(x, weights, scales, n))
-
-
-_operator = Operator(
-    "int4_linear(Tensor x, Tensor weights, Tensor scales, SymInt n) -> Tensor",
-    _int4_linear,
-    _fake_int4_linear,
-    product_flops,
-)

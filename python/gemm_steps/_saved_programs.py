@@ -6,8 +6,7 @@ Each of those becomes a call of today's, and so gets its gradient too.
 import torch
 from torch import Tensor
 
-from gemm_steps import _kernels
-from gemm_steps._epilogue import CODES
+from gemm_steps._operators import ACTIVATIONS, fused_linear, matmul
 
 _namespace = torch.library.Library("gemm_steps", "FRAGMENT")
 
@@ -15,7 +14,7 @@ _namespace = torch.library.Library("gemm_steps", "FRAGMENT")
 def _linear_no_grad(
     x: Tensor, w: Tensor, bias: Tensor | None, activation: str | None, gated: bool, step: str | None
 ) -> Tensor:
-    return _kernels.linear(x, w, bias, CODES[activation], gated, step)
+    return fused_linear(x, w, bias, ACTIVATIONS[activation], gated, step)
 
 
 def _linear(x: Tensor, w: Tensor, bias: Tensor | None, relu: bool, step: str | None) -> Tensor:
@@ -24,7 +23,7 @@ def _linear(x: Tensor, w: Tensor, bias: Tensor | None, relu: bool, step: str | N
 
 _LAYER = "Tensor x, Tensor weight, Tensor? bias"
 for _schema, _call in {
-    "matmul_no_grad(Tensor a, Tensor b, ScalarType? out_dtype, str? step)": _kernels.matmul,
+    "matmul_no_grad(Tensor a, Tensor b, ScalarType? out_dtype, str? step)": matmul,
     f"linear_no_grad({_LAYER}, str? activation, bool gated, str? step)": _linear_no_grad,
     f"linear({_LAYER}, bool relu, str? step)": _linear,
 }.items():

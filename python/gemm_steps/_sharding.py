@@ -7,17 +7,18 @@ a backward pass flattens those dimensions, which DTensor cannot do for every spl
 
 from typing import Any
 
+import torch
 from torch.distributed.tensor import Partial, Replicate, Shard
 from torch.distributed.tensor.experimental import register_sharding
 
-from gemm_steps._kernels import linear, matmul
+from gemm_steps import _operators  # noqa: F401 (it defines them)
 
 Rules = list[tuple[list[Any], list[Any]]]
 
 _WHOLE = Replicate()
 
 
-@register_sharding(matmul.overload)
+@register_sharding(torch.ops.gemm_steps.matmul.default)
 def _matmul_rules(a: Any, b: Any, *options: Any) -> Rules:
     rank = max(a.ndim, b.ndim)
     rules = [
@@ -37,7 +38,7 @@ def _matmul_rules(a: Any, b: Any, *options: Any) -> Rules:
     return [([out], [*operands, *(None for _ in options)]) for out, *operands in rules]
 
 
-@register_sharding(linear.overload)
+@register_sharding(torch.ops.gemm_steps.fused_linear.default)
 def _linear_rules(x: Any, weight: Any, bias: Any, activation: int, gated: bool, step: Any) -> Rules:
     last = x.ndim - 1
     rules = [(_WHOLE, _WHOLE, _WHOLE, _WHOLE)]

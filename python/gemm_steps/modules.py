@@ -6,15 +6,28 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gemm_steps._fp8 import fp8_linear, round_to_fp8
+from gemm_steps._checks import DTYPES, check_tensors
 from gemm_steps._int4 import PackedInt4, int4_linear, quantize_int4
-from gemm_steps._modes import autocast
-from gemm_steps.functional import linear
+from gemm_steps._operators import quantize_fp8
+from gemm_steps.functional import fp8_linear, linear
 
-_ROWS = 1, None
-
-for _name in "linear", "autocast", "round_to_fp8", "fp8_linear", "int4_linear":
+for _name in "linear", "_autocast", "_cast", "quantize_fp8", "fp8_linear", "int4_linear":
     torch.fx.wrap(_name)  # symbolic_trace records the call, and does not look inside
+
+
+def _autocast(input: Tensor) -> Tensor:
+    """The input as autocast would pass it on to a layer."""
+    check_tensors(input=input)
+    if not torch._C._is_any_autocast_enabled():
+        return input
+    device = "cuda" if input.is_cuda else "cpu"
+    is_cast = torch.is_autocast_enabled(device) and input.dtype in DTYPES
+    return input.to(torch.get_autocast_dtype(device)) if is_cast else input
+
+
+def _cast(tensor: Tensor, dtype: torch.dtype) -> Tensor:
+    """`tensor.to(dtype)`, which is slow even where it has nothing to do."""
+    return tensor if tensor.dtype == dtype else tensor.to(dtype)
 
 
 class Linear(nn.Linear):
@@ -36,9 +49,10 @@ class QuantizedLinear(nn.Module):
         self.register_buffer("scales", scales)
 
     def forward(self, input: Tensor) -> Tensor:
-        x = autocast(input, "input")
+        x = _autocast(input)
         out = self._multiply(x)
-        return (out if self.bias is None else out + self.bias).to(x.dtype)
+        bias = self.bias
+        return _cast(out if bias is None else out + bias, x.dtype)
 
     def extra_repr(self) -> str:
         return str(nn.Linear.extra_repr(self))
@@ -65,12 +79,13 @@ class Fp8Linear(QuantizedLinear):
     """Weights in E4M3 with a scale for each row. Each token is quantized as it comes."""
 
     def _round(self, weight: Tensor) -> tuple[Tensor, Tensor]:
-        return round_to_fp8(weight, _ROWS)
+        values, scales = quantize_fp8(weight, 1, None)
+        return values, scales
 
     def _multiply(self, x: Tensor) -> Tensor:
         # x is not detached, so that a gradient is refused, and not lost.
-        values, scales = round_to_fp8(x, _ROWS)
-        return fp8_linear(values, scales, self.quantized, self.scales)
+        tokens = quantize_fp8(x, 1, None)
+        return fp8_linear(tokens[0], tokens[1], self.quantized, self.scales)
 
 
 class Int4Linear(QuantizedLinear):
@@ -81,4 +96,4 @@ class Int4Linear(QuantizedLinear):
 
     def _multiply(self, x: Tensor) -> Tensor:
         packed = PackedInt4(self.quantized, self.scales, self.out_features)
-        return int4_linear(x.to(self.scales.dtype), packed)
+        return int4_linear(_cast(x, packed.scales.dtype), packed)

@@ -1,62 +1,40 @@
-#[[ The C library of the PyTorch package. It is linked to neither torch nor Python.
+#[[ The PyTorch package's library of kernels. It is linked to neither torch nor Python.
 
 gemm_add_python_library(<target> <gpu|emulator>)
 
 It takes the library and the steps as they are already built: gemm_steps::<name> for the GPU, and the harness's
-step_<NN_name>_emulated for the emulator.
+step_<NN_name>_emulated for the emulator. Its one kernel of its own is in <target>_quantizer.
 #]]
 function(gemm_add_python_library target backend)
   set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
-  add_library(${target}_options INTERFACE)
-  target_compile_features(${target}_options INTERFACE cxx_std_20)
-  target_include_directories(${target}_options INTERFACE "${here}/../../steps/include")
-  target_link_libraries(${target}_options INTERFACE $<TARGET_NAME_IF_EXISTS:gemm_warnings>)
-
-  add_library(${target} MODULE "${here}/on_${backend}.cpp")
-  target_link_libraries(${target} PRIVATE ${target}_options)
+  set(headers "${here}/../../steps/include")
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/${target}_include")
+  add_library(${target} MODULE "${here}/on_${backend}.cpp" "${here}/entries.cpp")
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_include_directories(${target} PRIVATE "${headers}" "${generated}")
+  target_link_libraries(${target} PRIVATE $<TARGET_NAME_IF_EXISTS:gemm_warnings>)
   # With a private copy of CUDA's runtime, it does not matter which version torch has loaded.
   target_link_options(${target} PRIVATE "LINKER:--version-script=${here}/exports.map,--no-undefined")
-  if(backend STREQUAL "gpu")
-    target_include_directories(${target}_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
-  else()
-    target_include_directories(${target}_options SYSTEM INTERFACE "${GEMM_EMULATOR_CUDA_INCLUDE}")
-  endif()
 
   gemm_steps_and_tuned(steps)
   list(REVERSE steps) # a linker wants the library before the steps that it calls
-  set(operations "")
   set(needed "")
-  set(listing "")
+  set(entries "")
   foreach(step IN LISTS steps)
     # The library, and the steps that `step=` can force: of gemm's, only the best one for FP32.
     gemm_read_step(${step})
     if(NOT step MATCHES "^(tuned|21)_" AND NOT step_OP MATCHES "^(matmul|attention)$")
       continue()
     endif()
-    set(op ${step_OP})
-    string(REGEX REPLACE "^tuned_.*" tuned name ${step_NAME})
-    string(REGEX MATCH "^[^_]+" number ${step})
-    string(REGEX REPLACE "^gemm$" matmul serves ${op})
-    string(JOIN " " line ${serves} ${number} ${step_TYPES} ${step_FIELDS})
-    string(APPEND listing "${line},")
+    string(REGEX REPLACE "^tuned_.*" tuned space ${step_NAME})
+    string(REGEX REPLACE "^tuned_.*|_.*" "" number ${step})
+    string(REGEX REPLACE "^gemm$" matmul serves ${step_OP})
+    list(JOIN step_FIELDS " " fields)
+    gemm_list_entries(${serves} "${number}" "${fields}" ${space} ${step_OP} ${step_TYPES})
     list(APPEND needed ${step} ${step_CALLS})
-
-    set(entry ${target}_${serves}_${number})
-    add_library(${entry} OBJECT "${here}/${op}_entry.cpp")
-    set_target_properties(${entry} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    target_compile_definitions(${entry} PRIVATE STEP=${name} ENTRY=gemm_steps_${serves}_${number})
-    target_compile_definitions(${entry} PRIVATE "$<$<IN_LIST:fp32,${step_TYPES}>:HAS_FP32>")
-    target_link_libraries(${entry} PRIVATE ${target}_options)
-    target_link_libraries(${target} PRIVATE ${entry})
-    if(backend STREQUAL "emulator")
-      target_compile_definitions(${entry} PRIVATE gemm_steps=gemm_steps_cpu)
-    endif()
-    if(op IN_LIST operations OR NOT backend STREQUAL "gpu") # clang-tidy need read a file only once
-      set_target_properties(${entry} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-    endif()
-    list(APPEND operations ${op})
   endforeach()
-  target_compile_definitions(${target} PRIVATE "LISTING=\"${listing}\"")
+  gemm_list_entries(quantize_fp8 "" "" package quantize_fp8 fp32 fp16 bf16)
+  file(CONFIGURE OUTPUT "${generated}/entries.inc" CONTENT "${entries}")
 
   foreach(step IN LISTS needed)
     gemm_read_step(${step})
@@ -67,7 +45,31 @@ function(gemm_add_python_library target backend)
       target_link_libraries(${target} PRIVATE step_${step}_emulated)
     endif()
   endforeach()
+
+  set(quantizer ${target}_quantizer)
   if(backend STREQUAL "gpu")
-    target_link_libraries(${target} PRIVATE $<TARGET_NAME_IF_EXISTS:gemm_rehearsal> CUDA::cudart_static)
+    add_library(${quantizer} STATIC "${here}/quantize_fp8.cu")
+    set_target_properties(${quantizer} PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_STANDARD 17)
+    target_include_directories(${quantizer} PRIVATE "${headers}/..")
+    target_link_libraries(${quantizer} PRIVATE $<TARGET_NAME_IF_EXISTS:gemm_warnings>)
+    add_dependencies(${target} ${quantizer})
+    target_link_libraries(${target} PRIVATE $<TARGET_FILE:${quantizer}>
+                          $<TARGET_NAME_IF_EXISTS:gemm_rehearsal> CUDA::cudart_static)
+  else()
+    gemm_add_emulated_library(${quantizer} SOURCE "${here}/quantize_fp8.cu" ISOLATED
+                              NAMESPACE gemm_steps_cpu STANDARD 17)
+    target_link_libraries(${target} PRIVATE ${quantizer})
+    target_compile_definitions(${target} PRIVATE gemm_steps=gemm_steps_cpu)
+    target_include_directories(${target} SYSTEM PRIVATE "${GEMM_EMULATOR_CUDA_INCLUDE}")
   endif()
+endfunction()
+
+# Adds a line to the caller's `entries` for each of the types that follow. entries.cpp reads them.
+function(gemm_list_entries operation step fields space function)
+  foreach(type IN LISTS ARGN)
+    string(REGEX REPLACE "^fp" Fp type ${type})
+    string(REGEX REPLACE "^bf" Bf type ${type})
+    string(APPEND entries "ENTRY(\"${operation}\", \"${step}\", \"${fields}\", ${type}, ${space}, ${function})\n")
+  endforeach()
+  set(entries "${entries}" PARENT_SCOPE)
 endfunction()

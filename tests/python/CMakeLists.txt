@@ -1,4 +1,4 @@
-# The PyTorch package, with its C library made of the steps that this build has already compiled.
+# The PyTorch package, with its library of kernels made of the steps that this build has already compiled.
 include("${PROJECT_SOURCE_DIR}/python/library/Library.cmake")
 gemm_add_python_library(gemm_steps_emulator emulator)
 if(GEMM_HAS_CUDA)

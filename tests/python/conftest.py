@@ -50,7 +50,7 @@ def step(request):
 
 @pytest.fixture
 def dtype(step):
-    return _library.find_step("matmul", step).dtypes[-1]
+    return _library.steps("matmul")[step][-1]
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh [PYTEST ARGUMENT...]: tests python/ with the C library of $GEMM_BUILD, and with the python3
+# run.sh [PYTEST ARGUMENT...]: tests python/ with the kernels of $GEMM_BUILD, and with the python3
 # on the PATH. It exits 77, for "skipped", if that has no torch.
 # shellcheck source=tools/scripts/toolchain.sh
 source "$(dirname "$0")/../../tools/scripts/toolchain.sh"
@@ -14,5 +14,6 @@ if has_gpu && [[ $(backend) == gpu ]] &&
   python3 -c 'import torch; assert torch.cuda.is_available()' 2> /dev/null; then
   library=gpu
 fi
+tools/scripts/binding.sh
 GEMM_STEPS_LIBRARY=$(realpath "$build/tests/python/libgemm_steps_$library.so") PYTHONPATH=$root/python \
   exec python3 -m pytest -q -rs -p no:cacheprovider tests/python "$@"

@@ -1,5 +1,7 @@
 """gs.attention against torch's scaled_dot_product_attention in FP64."""
 
+from functools import partial
+
 import pytest
 import torch
 from torch.nn.functional import scaled_dot_product_attention
@@ -67,7 +69,7 @@ def test_views_are_not_copied(step, normal, operators_run):
     with operators_run() as names:
         gs.attention(q, k, v, step=step)
     assert not {"aten::copy_", "aten::clone"} & set(names)
-    assert names.count("aten::new_empty") == 1  # the output, and no workspace
+    assert names.count("aten::empty") == 1  # the output, and no workspace
     assert assert_agrees(q, k, v, step).transpose(1, 2).is_contiguous()
 
 
@@ -90,6 +92,49 @@ def test_views_that_no_step_can_read_in_place(step, normal):
     repeated = normal(1, 2, 1, 64).expand(-1, -1, 30, -1)
     assert_agrees(odd, transposed, transposed, step)
     assert_agrees(transposed, repeated, transposed, step)
+
+
+def assert_agrees_on_a_cache(got, q, k, v, lengths, causal_from_end):
+    queries = q.shape[2]
+    for index, length in enumerate(lengths):
+        mask = torch.ones(queries, length, dtype=torch.bool, device=q.device)
+        mask = mask.tril(length - queries) if causal_from_end else mask
+        one = q[index].double(), k[index, :, :length].double(), v[index, :, :length].double()
+        attend = partial(scaled_dot_product_attention, attn_mask=mask, enable_gqa=True)
+        exact, size = attend(*one), attend(*one[:2], one[2].abs())  # 0 where no key is seen
+        assert ((got[index] - exact).abs() <= 1.25 * torch.finfo(got.dtype).eps * size).all()
+
+
+@pytest.mark.parametrize("causal_from_end", [False, True])
+@pytest.mark.parametrize(("dtype", "queries"), [(torch.int32, 1), (torch.int64, 5)])
+def test_a_cache_with_a_length_for_each_sequence(dtype, queries, causal_from_end, qkv, device):
+    q, k, v = qkv(batch=4, heads=4, queries=queries, keys=70)
+    given, lengths = [67, 3, -1, torch.iinfo(dtype).max - 7], [67, 3, 0, 70]
+    for index, length in enumerate(lengths):
+        k[index, :, length:] = v[index, :, length:] = torch.nan
+    strided = torch.tensor(given, dtype=dtype, device=device).repeat_interleave(2)[::2]
+    got = gs.attention(q, k, v, key_lengths=strided, causal_from_end=causal_from_end)
+    assert_agrees_on_a_cache(got, q, k, v, lengths, causal_from_end)
+
+
+def test_a_mask_that_is_aligned_with_the_end(qkv):
+    q, k, v = qkv(queries=20, keys=90)
+    assert_agrees_on_a_cache(gs.attention(q, k, v, causal_from_end=True), q, k, v, [90], True)
+
+
+@pytest.mark.usefixtures("gpu")
+def test_a_cuda_graph_replays_it_with_other_lengths(qkv, device):
+    q, k, v = qkv(batch=2, heads=8, queries=1, keys=5000, depth=128)
+    lengths, graph = torch.tensor([10, 20], device=device), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        out = gs.attention(q, k, v, key_lengths=lengths)
+    lengths.copy_(torch.tensor([4999, 700]))
+    graph.replay()
+    assert_agrees_on_a_cache(out, q, k, v, [4999, 700], False)
+
+
+def with_lengths(q, k, v, lengths, **how):
+    return gs.attention(q, k, v, key_lengths=torch.tensor(lengths, device=q.device), **how)
 
 
 @pytest.mark.parametrize("empty", ["batch", "heads", "queries", "keys"])
@@ -115,6 +160,11 @@ def test_an_empty_size(qkv, empty):
         (lambda *x: gs.attention(*x, scale=-3e38), ValueError, r"within 2\^127"),
         (lambda *x: gs.attention(*x, scale="1"), TypeError, "scale must be a number"),
         (lambda *x: gs.attention(*x, is_causal=None), TypeError, "is_causal must be a bool"),
+        (lambda *x: gs.attention(*x, causal_from_end=1), TypeError, "causal_from_end must be a b"),
+        (lambda *x: gs.attention(*x, key_lengths=[3]), TypeError, "key_lengths must be a tensor"),
+        (lambda *x: with_lengths(*x, [3.0]), TypeError, "int32 or int64, not torch.float32"),
+        (lambda *x: with_lengths(*x, [3, 3]), ValueError, r"the shape \(1,\), not \(2,\)"),
+        (lambda *x: with_lengths(*x, [3], step=29), ValueError, "step 29 takes neither"),
         (lambda *x: gs.attention(*x, step=26), ValueError, "one of 29, 30"),
     ],
 )
@@ -143,7 +193,7 @@ def test_autocast(qkv, device):
 def test_opcheck(qkv, normal):
     q, k, v = qkv()
     for query in q, normal(1, 20, 2, 64).transpose(1, 2):
-        arguments = query, k, v, True, 0.2, None
+        arguments = query, k, v, True, 0.2, None, None, False
         report = torch.library.opcheck(torch.ops.gemm_steps.attention.default, arguments)
         assert set(report.values()) == {"SUCCESS"}
 

@@ -83,6 +83,58 @@ def test_quantizing_survives_zeros_and_extremes(block, size, device):
     torch.testing.assert_close(restored(values, scales, block), x.double(), rtol=1 / 16, atol=1e-43)
 
 
+def assert_plain_formula(x, block):
+    """The kernel has the bits of the formula in torch's element-wise operators, but for NaN's."""
+    height, width = block[0], block[1] or x.shape[-1]
+    sizes = x.float().abs().nan_to_num(0, 0).unflatten(-1, (-1, width)).amax(-1)
+    if height > 1:
+        sizes = torch.stack([band.amax(0) for band in sizes.split(height)])
+    scales = torch.where(sizes > 0, (sizes * (1 / 448)).clamp(min=2.0**-126), 1.0)
+    each = restored(torch.ones_like(x), scales, block).float()
+    values = (x.float() / each).clamp(-448, 448).to(E4M3)
+    got, got_scales = gs.quantize_fp8(x, block)
+    assert torch.equal(got_scales, scales) and got.is_contiguous()
+    assert torch.equal(got.float().isnan(), x.isnan())
+    assert torch.equal(got.view(torch.uint8)[~x.isnan()], values.view(torch.uint8)[~x.isnan()])
+
+
+@ANY_BLOCK
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32])
+def test_quantizing_has_the_bits_of_the_formula(block, dtype, device):
+    rows, cols = (4099, 4096) if device.type == "cuda" else (131, 256)
+    powers = (
+        torch.linspace(-140, 125, rows) if dtype != torch.half else torch.linspace(-24, 13, rows)
+    )
+    x = (torch.randn(rows, cols) * 2 ** powers[:, None]).to(device, dtype)
+    x[::3, :4] = torch.tensor([math.inf, -math.inf, math.nan, -0.0])
+    assert_plain_formula(x, block)
+
+
+@pytest.mark.parametrize("k", [1, 35, 136, 1001, 16392, 33001])
+def test_quantizing_rows_of_any_length(k, normal):
+    x = normal(3, k)
+    x[0, 0] = x[1, -1] = 9  # in the first round, and in the last
+    assert_plain_formula(x, (1, None))
+
+
+@ANY_BLOCK
+def test_quantizing_is_one_kernel_that_reads_rows_where_they_lie(block, normal, operators_run):
+    wide = normal(5, 272)
+    for x in wide[:, 8:264], wide[:, 3:259], wide[::2, :128]:
+        assert_plain_formula(x, block)
+        with operators_run() as names:
+            gs.quantize_fp8(x, block)
+        assert not {"aten::copy_", "aten::amax"} & set(names)
+    assert_plain_formula(wide[:, :256:2], block)
+
+
+@ANY_BLOCK
+def test_the_quantizer_passes_opcheck(block, normal):
+    tests = "test_faketensor", "test_autograd_registration", "test_aot_dispatch_dynamic"
+    operator = torch.ops.gemm_steps.quantize_fp8.default
+    torch.library.opcheck(operator, (normal(4, 256), *block), test_utils=tests)
+
+
 @SCALINGS
 @pytest.mark.parametrize(("x_shape", "n"), [((70, 256), 136), ((2, 3, 128), 130), ((384,), 1)])
 def test_a_layer(x_shape, n, blocks, layer, assert_rounded, operators_run):

@@ -1,5 +1,6 @@
 """What only a GPU can show: real sizes, streams and threads."""
 
+import ctypes
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -48,6 +49,40 @@ def test_a_thread_whose_first_cuda_call_is_ours(integers):
     expected = gs.matmul(a, a)
     with ThreadPoolExecutor(1) as pool:
         assert torch.equal(pool.submit(gs.matmul, a, a).result(), expected)
+
+
+def test_a_green_context_stays_current(integers):
+    green_contexts = pytest.importorskip("torch.cuda.green_contexts")
+    a = integers(256, 256)
+    expected, driver = gs.matmul(a, a), ctypes.CDLL("libcuda.so.1")
+    torch.cuda.synchronize()
+
+    def current():
+        context = ctypes.c_void_p()
+        assert driver.cuCtxGetCurrent(ctypes.byref(context)) == 0
+        return context.value
+
+    primary, green = current(), green_contexts.GreenContext.create(num_sms=32, device_id=0)
+    green.set_context()
+    try:
+        before, got = current(), gs.matmul(a, a)
+        assert current() == before != primary
+    finally:
+        green.pop_context()
+    assert torch.equal(got, expected)
+
+
+def test_no_room_for_scratch_memory_is_torchs_own_error(integers):
+    odd = integers(4096, 1).expand(-1, 16385).contiguous()  # whose aligned copy takes 128 MiB
+    b = integers(16385, 8)
+    torch.cuda.empty_cache()
+    total = torch.cuda.get_device_properties().total_memory
+    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 2**25) / total)
+    try:
+        with pytest.raises(torch.OutOfMemoryError):
+            gs.matmul(odd, b, step=25)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
 
 
 def test_a_gpu_that_is_not_the_current_one(integers):

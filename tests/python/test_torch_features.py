@@ -5,7 +5,7 @@ import torch
 from torch.autograd import forward_ad
 
 import gemm_steps as gs
-from gemm_steps._epilogue import CODES
+from gemm_steps._operators import ACTIVATIONS
 
 OPERATORS = torch.ops.gemm_steps
 
@@ -53,9 +53,9 @@ def test_opcheck(name, training, integers):
 
     arguments = {
         ("matmul", True): (new(2, 1, 5, 8), new(3, 8, 6), None, None),
-        ("fused_linear", True): (new(2, 5, 8), new(6, 8), new(6), CODES["relu"], False, None),
+        ("fused_linear", True): (new(2, 5, 8), new(6, 8), new(6), ACTIVATIONS["relu"], False, None),
         ("matmul", False): (new(2, 5, 8), new(6, 8).T, torch.float32, "25"),
-        ("fused_linear", False): (new(5, 8), new(6, 8), None, CODES["silu"], True, None),
+        ("fused_linear", False): (new(5, 8), new(6, 8), None, ACTIVATIONS["silu"], True, None),
     }
     report = torch.library.opcheck(getattr(OPERATORS, name).default, arguments[name, training])
     assert set(report.values()) == {"SUCCESS"}
@@ -76,6 +76,27 @@ def test_autocast_rounds_the_inputs_and_keeps_fp32_gradients(low, inputs, device
         gradients = [torch.autograd.grad(each.sum(), (x, weight)) for each in (out, other)]
         assert gradients[0][1].dtype == torch.float32
         torch.testing.assert_close(*gradients, rtol=0, atol=0)
+
+
+def test_autocast_casts_a_weight_once(inputs, device, operators_run):
+    x, weight, _, _ = inputs(dtype=torch.float32)
+    x = x.detach().bfloat16()
+    with operators_run() as names, torch.autocast(device.type, dtype=torch.bfloat16):
+        gs.linear(x, weight), gs.linear(x, weight)
+    assert names.count("aten::_to_copy") == 1
+
+
+def test_a_subclass_sees_the_operator(integers):
+    seen = []
+
+    class Watched(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, function, types, args=(), kwargs=None):
+            seen.append(function)
+            return super().__torch_function__(function, types, args, kwargs)
+
+    assert type(gs.linear(integers(4, 8), integers(6, 8).as_subclass(Watched))) is Watched
+    assert OPERATORS.fused_linear.default in seen
 
 
 def test_one_compiled_graph_trains_on_any_number_of_tokens(compiled, inputs):
