@@ -101,8 +101,9 @@ Run decode_sleep(Decoder& d) {
   return [](Warp& warp, const Op&, Lanes lanes) { note_polling(warp, lanes, false); };
 }
 
+// This needs 9.0, but a portable kernel has it only in its build for 9.0. That build stands in for
+// the older cards' too, so they must not refuse it.
 Run decode_launch_order(Decoder& d) {
-  d.needs(90);
   if (d.require_one_of({"wait", "launch_dependents"}) == 1) return do_nothing;
   return [](Warp& warp, const Op&, Lanes lanes) { warp.overlapping &= ~lanes; };
 }
