@@ -11,7 +11,7 @@ from scikit_build_core.build import *  # noqa: F403 (the other hooks)
 
 def _torch_if_missing() -> list[str]:
     """pip then installs the same, newest torch as the package's dependency."""
-    probe = [sys.executable, Path(__file__).parent / "binding" / "find_torch.py"]
+    probe = sys.executable, str(Path(__file__).parent / "binding" / "find_torch.py")
     return ["torch>=2.10"] if subprocess.run(probe, capture_output=True).returncode else []
 
 

@@ -39,12 +39,14 @@ template <typename>
 using fp8 = cudaError_t(const ScaledMatmul&, cudaStream_t);
 }  // namespace signature
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define ENTRY(operation, step, fields, type, space, function) \
   namespace space {                                           \
   signature::function<element::type> function;                \
   }
 #include "entries.inc"
 #undef ENTRY
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace {
 

@@ -30,6 +30,8 @@ tidy_one() {
       -Wno-unknown-cuda-version "-isystem$cuda/include/cccl" -I. -Isteps -Icommon/emulator/include
       "-I$build/include" -idirafter common/headers -DHARNESS_HAS_CUDA=1)
     for folder in "$build"/_deps/*-src/include; do flags+=("-isystem$folder"); done
+  elif [[ $1 == */binding/* ]]; then
+    flags+=(-p "$build/binding" --extra-arg=-Wno-error)
   else
     flags+=(-p "$build" --extra-arg=-Wno-error)
   fi
@@ -46,7 +48,13 @@ tidy() {
   # A file that is compiled as part of a unity file is linted there too.
   local unity file
   mapfile -t unity < <(sed -n 's/^ *"file": "\(.*\/Unity\/.*\)".*/\1/p' "$build/compile_commands.json")
+  local binding=$build/binding/CMakeFiles/binding.dir/Unity/unity_0_cxx.cxx
+  if [[ -f $binding ]]; then unity+=("$binding"); fi
   for file; do
+    if [[ $file == python/binding/* && ! -f $binding ]]; then
+      echo "Skipped $file: it needs torch's headers, which tools/scripts/binding.sh finds." >&2
+      continue
+    fi
     grep -lF "/$file\"" "${unity[@]}" /dev/null || echo "$file"
   done | sort -u | xargs -d '\n' -P "$(nproc)" -n 1 bash -c 'tidy_one "$@"' tidy_one
 }
