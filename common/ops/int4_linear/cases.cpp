@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "common/ops/int4_linear/int4_linear.hpp"
 
 namespace harness::int4_linear {
@@ -79,6 +81,25 @@ std::vector<Case> long_loops() {
   return cases;
 }
 
+// A kernel may take larger tiles for these, or split K among its blocks.
+std::vector<Case> many_tokens() {
+  const auto on = [](int sms, const char* purpose, Problem problem) {
+    return Case{
+        .kind = kLongLoops, .purpose = purpose, .problem = std::move(problem), .emulated_sms = sms};
+  };
+  return {
+      on(1, "many tokens, in several tiles for each SM", {.shape = {250, 243, 384}}),
+      on(1, "60 tokens, and many groups", {.shape = {60, 120, 1408}}),
+      on(1, "50 tokens, and unaligned rows",
+         {.shape = {50, 370, 256}, .padding = of_a_and_c(1, 1)}),
+      on(2, "60 tokens, and fewer tiles than SMs", {.shape = {60, 120, 2176}}),
+      on(4, "a long K for one tile, and a sum that must be exact",
+         {.shape = {61, 183, 4352}, .data = Data::kIntegers}),
+      {kLongLoops, "a layer with 90 tokens", {.shape = {90, 4096, 14336}}, Size::kLarge, 20},
+      {kLongLoops, "a layer with 1100 tokens", {.shape = {1100, 6144, 4096}}, Size::kLarge, 20},
+  };
+}
+
 std::vector<Case> hard_values(DType dtype) {
   const Shape shape{12, 40, 384};
   std::vector<Case> cases{
@@ -144,8 +165,8 @@ std::vector<Case> streams() {
 
 std::vector<Case> cases(DType dtype) {
   std::vector<Case> all;
-  for (const auto& some : {shapes(), strides_and_alignment(), long_loops(), hard_values(dtype),
-                           far_offsets(), arguments(), streams()}) {
+  for (const auto& some : {shapes(), strides_and_alignment(), long_loops(), many_tokens(),
+                           hard_values(dtype), far_offsets(), arguments(), streams()}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

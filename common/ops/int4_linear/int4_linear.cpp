@@ -27,7 +27,7 @@ Args args_of(const Call& call) {
 // The largest projection of Llama 3 8B, from one token to so many that fewer bits no longer help.
 Suite tokens() {
   Suite suite{.name = "tokens"};
-  for (const int m : {1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512}) {
+  for (const int m : {1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, 1024, 4096}) {
     suite.shapes.push_back({m, 28672, 4096});
   }
   return suite;
