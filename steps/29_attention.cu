@@ -275,7 +275,7 @@ cudaError_t launch_depth(const Attention<T>& args, int grid, cudaStream_t stream
 template <typename T>
 cudaError_t launch(Attention<T> args, cudaStream_t stream) {
   if (!valid_arguments(args)) return cudaErrorInvalidValue;
-  if (describes_cache(args)) return cudaErrorNotSupported;
+  if (args.key_lengths != nullptr || args.causal_from_end) return cudaErrorNotSupported;
   const double blocks = 1.0 * args.batch * args.heads * ceil_div(args.queries, kBlockM);
   if (blocks == 0) return cudaSuccess;
   if (blocks > kMaxSize) return cudaErrorInvalidConfiguration;

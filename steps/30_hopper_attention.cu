@@ -16,7 +16,6 @@
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
-#include <cfloat>
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
@@ -147,7 +146,7 @@ __device__ void consume(Shared<T, kDepth>& shared, const Attention<T>& args,
       }
       shared.k_ring.release(k_state.stage, 1);
       k_state.advance();
-      mask(scores, job.query0 + 16 * warp, tile * kBlockN, args.keys, args.causal);
+      mask(scores, job.query0 + 16 * warp, tile * kBlockN, jobs.visible());
       const RowFactors shrink = softmax.raise_max(scores);
       // The next tile's keys. This wait is a loop, so ptxas cannot move the wgmma_wait below up
       // past it, which would end the overlap.
@@ -214,10 +213,7 @@ template <int kDepth, typename T>
 cudaError_t launch_depth(const Attention<T>& args, const Work& jobs, cudaStream_t stream) {
   AttentionMaps maps{};
   RETURN_IF_ERROR(maps.describe(args, kBlockM, kBlockN));
-  // As in step 29, e^(scale * x) is 2^(factor * x), and the factor is never 0. Its sign goes to Q.
-  constexpr float kLog2E = 1.44269504f;
-  const float scale = scale_of(args);
-  const float factor = copysignf(fmaxf(fabsf(scale) * kLog2E, FLT_MIN), scale);
+  const float factor = exponent_factor(args);  // its sign goes to Q
   ClusterGrid grid{jobs.blocks(), 1, kThreads};
   grid.persistent = false;  // `jobs` has already chosen the size of the grid
   grid.dependent_launch = true;
@@ -228,7 +224,7 @@ cudaError_t launch_depth(const Attention<T>& args, const Work& jobs, cudaStream_
 template <typename T>
 cudaError_t launch(Attention<T> args, cudaStream_t stream) {
   if (!valid_arguments(args)) return cudaErrorInvalidValue;
-  if (describes_cache(args)) return cudaErrorNotSupported;
+  if (args.key_lengths != nullptr) return cudaErrorNotSupported;
   const double count = 1.0 * args.batch * args.heads * ceil_div(args.queries, kBlockM);
   if (count == 0) return cudaSuccess;
   if (count > kMaxSize) return cudaErrorInvalidConfiguration;

@@ -36,4 +36,4 @@ add_step(28_int4                PARENT 23 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor
 add_step(29_attention           PARENT 24 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor   IDEA "two products and an online softmax, with nothing written between"
          OP attention)
 add_step(30_hopper_attention    PARENT 29 TYPES fp16 bf16 NEEDS 9.0a PEAK tensor   IDEA "run the softmax under the products"
-         OP attention)
+         OP attention FIELDS from_end)

@@ -37,9 +37,9 @@ Draws::Draws(Backend& backend, const Step& step, DType dtype) : step_(step) {
       Problem tiny = usual_;
       tiny.fields[field.name] = value;
       if (field.optional &&
-          (!step.lacks(tiny).empty() || backend.run(step.launcher(backend.target(), dtype),
-                                                    Operands(backend, within_limits(tiny)))
-                                                .status == kNotSupported)) {
+          (!step.is_tried_on(tiny) || backend.run(step.launcher(backend.target(), dtype),
+                                                  Operands(backend, within_limits(tiny)))
+                                              .status == kNotSupported)) {
         continue;
       }
       values_[field.name].push_back(value);

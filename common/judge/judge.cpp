@@ -29,6 +29,7 @@ std::string title_of(size_t kind, const Operation& operation) {
 }
 
 bool is_held_to(const Step& kernel, const Case& test) {
+  if (!kernel.is_tried_on(test.problem)) return false;
   if (kernel.form == nullptr) return true;
   const auto [m, n, k] = test.problem.shape;
   return is_promised(kernel, test.problem) && !test.spoil && test.kind != Kind::kStreams &&

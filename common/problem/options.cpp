@@ -65,6 +65,8 @@ Options::Options(std::string_view operation, std::string_view text, const Option
       emulator_shape = parse_shape(values.at(1));
     } else if (key == "suites") {
       suite_names.insert(suite_names.end(), values.begin(), values.end());
+    } else if (key == "optional") {
+      for (Field& field : fields) field.optional |= std::ranges::count(values, field.name) != 0;
     } else if (values.at(0) == "text") {
       text_flags.push_back({option, meaning});
     } else {

@@ -6,8 +6,9 @@
 /// | First | Second | Third |
 /// | --- | --- | --- |
 /// | `NAME=usual` | `number`, `count`, `text`, or the names that it may be | its meaning |
-/// | `shape` | the usual one, and the one at which the emulator checks it | what the three sizes
-/// are | | `suites` | their names | |
+/// | `shape` | the usual one, and the emulator's | what the three sizes are |
+/// | `suites` | their names | |
+/// | `optional` | the fields above that only some steps take | |
 #pragma once
 
 #include <string>

@@ -87,7 +87,8 @@ double least_bytes_of(const Problem& problem) {
   double bytes = 0;
   for (const Tensor& tensor : lay_out(problem)) {
     const int crossings = tensor.role == Role::kUpdated ? 2 : 1;
-    bytes += static_cast<double>(tensor.rows * tensor.cols) * crossings * bytes_of(tensor.dtype);
+    bytes +=
+        static_cast<double>(tensor.used_rows() * tensor.cols) * crossings * bytes_of(tensor.dtype);
   }
   return bytes;
 }

@@ -51,10 +51,37 @@ struct Values {
   bool transposed = false;    ///< whether rows and columns have changed places, in a square
 };
 
+/// The lengths of the sequences of a batch, each of which has room for `capacity` rows.
+struct Lengths {
+  /// How they are chosen.
+  enum class Kind {
+    kFull,    ///< each fills its room
+    kRagged,  ///< each is anything from 1 to that
+    kWild,    ///< the same, but six in eight are at or past a limit, and have to be clamped
+  };
+
+  Kind kind = Kind::kFull;  ///< of all of them
+  int capacity = 0;         ///< the rows that a sequence has room for
+
+  /// What a call is told of a sequence.
+  [[nodiscard]] HARNESS_PORTABLE int given(int64_t sequence) const {
+    if (kind == Kind::kFull) return capacity;
+    const int limits[] = {capacity + 1, 0, -1, 1, INT32_MAX, INT32_MIN};
+    if (kind == Kind::kWild && sequence % 8 < 6) return limits[sequence % 8];
+    return capacity == 0 ? 0 : 1 + static_cast<int>(mix(sequence) % capacity);
+  }
+
+  /// The rows that it has.
+  [[nodiscard]] HARNESS_PORTABLE int of(int64_t sequence) const {
+    const int length = given(sequence);
+    return length < 0 ? 0 : (length < capacity ? length : capacity);
+  }
+};
+
 /// A buffer of slots: a guard band, the rows with their padding, and another guard band. A vector
 /// is one row, and a batch is its matrices one below the other.
 ///
-/// An operation fills in the fields up to `holds_scales`, and lay_out() does the rest.
+/// An operation fills in the fields up to `sequence_rows`, and lay_out() does the rest.
 struct Tensor {
   const char* name = "";      ///< what messages call it, such as "A"
   DType dtype{};              ///< how its elements are stored
@@ -63,6 +90,8 @@ struct Tensor {
   int64_t cols = 0;           ///< the width
   bool summed_down = false;   ///< whether a sum takes a column of it, and not a row
   bool holds_scales = false;  ///< whether its values are factors near 1, whatever the data
+  Lengths lengths{};  ///< unless full, a tensor of words holds them, and any other is NaN past them
+  int64_t sequence_rows = 0;  ///< with those, a sequence's rows: `capacity` for each of its heads
   Values values{};            ///< what it starts with
   int64_t ld = 0;             ///< slots from one row to the next
   int64_t first = 0;          ///< the slot of element (0, 0)
@@ -101,6 +130,20 @@ struct Tensor {
     return at.row < rows && at.col >= 0 && at.col < cols;
   }
 
+  /// Whether a row lies past the length of its sequence.
+  [[nodiscard]] HARNESS_PORTABLE bool is_unused(int64_t row) const {
+    return sequence_rows != 0 && row % lengths.capacity >= lengths.of(row / sequence_rows);
+  }
+
+  /// How many rows do not.
+  [[nodiscard]] int64_t used_rows() const {
+    if (sequence_rows == 0) return rows;
+    int64_t used = 0;
+    for (int64_t sequence = 0; sequence < rows / sequence_rows; ++sequence)
+      used += lengths.of(sequence);
+    return used * (sequence_rows / lengths.capacity);
+  }
+
   /// The number of an element, counting row by row with no padding.
   [[nodiscard]] HARNESS_PORTABLE int64_t index_of(Position at) const {
     return values.transposed ? at.col * cols + at.row : at.row * cols + at.col;
@@ -120,7 +163,10 @@ struct Tensor {
 
   /// The bits at a position before the call: NaN wherever a kernel has no business reading.
   [[nodiscard]] HARNESS_PORTABLE uint32_t initial_bits(Position at) const {
-    if (!contains(at) || values.nan) return 0xffffffff >> (32 - 8 * bytes_of(dtype));
+    if (!contains(at) || values.nan || is_unused(at.row)) {
+      return 0xffffffff >> (32 - 8 * bytes_of(dtype));
+    }
+    if (dtype == DType::kWord && lengths.kind != Lengths::Kind::kFull) return lengths.given(at.col);
     const uint64_t x = mix(values.key + index_of(at));
     if (dtype == DType::kWord) return static_cast<uint32_t>(x);
     if (holds_scales) {

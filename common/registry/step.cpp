@@ -72,6 +72,11 @@ std::string Step::lacks(const Problem& problem) const {
   return missing.empty() || is_a_readers() ? "" : "takes no " + listed(missing, "or");
 }
 
+bool Step::is_tried_on(const Problem& problem) const {
+  if (!is_a_readers()) return lacks(problem).empty();
+  return !problem.operation().base.empty() || problem.options().empty();
+}
+
 std::string Step::obstacle(int gpu_capability, DType dtype) const {
   const auto needs = [gpu_capability](int wanted, const std::string& how) {
     return fmt::format("needs compute capability {:.1f} {}; this GPU has {:.1f}", wanted / 10.0,

@@ -62,6 +62,10 @@ struct Step {
   /// refuses for itself.
   [[nodiscard]] std::string lacks(const Problem& problem) const;
 
+  /// Whether it is tested on a problem unasked. An operation with no base may gain optional fields,
+  /// which a reader's file need not know of, and so is not tried with.
+  [[nodiscard]] bool is_tried_on(const Problem& problem) const;
+
   /// Why a GPU of this compute capability cannot run it in this type; empty if it can.
   [[nodiscard]] std::string obstacle(int gpu_capability, DType dtype) const;
 };

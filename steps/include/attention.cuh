@@ -53,7 +53,8 @@ struct Attention {
   /// Supplies any scratch memory that `workspace` does not. If it is null, the stream's pool does.
   Allocator* allocator = nullptr;
 
-  // The library takes the last two fields, which describe a cache of keys. A step refuses them.
+  // The last two fields describe a cache of keys. The library takes both, and step 30 the second.
+  // A step that does not take a field returns cudaErrorNotSupported.
 
   /// Null, or each sequence's number of keys, in device memory. A length is clamped to 0 to `keys`,
   /// and no row of K or V past it is read. The host never reads the lengths, so a captured graph
@@ -63,12 +64,6 @@ struct Attention {
   /// them, the query before it one fewer, and so on. With this, `causal` makes no difference.
   bool causal_from_end = false;
 };
-
-/// Whether a call sets a field that only the library takes.
-template <typename T>
-bool describes_cache(const Attention<T>& x) {
-  return x.key_lengths != nullptr || x.causal_from_end;
-}
 
 /// A tensor that is stored as [batch, heads, length, depth], with no gaps.
 template <typename T>

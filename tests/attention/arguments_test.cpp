@@ -43,10 +43,10 @@ harness::Launcher with_workspace(const harness::Launcher& launcher, size_t shift
 }  // namespace
 
 TEST_CASE("Attention takes workspace_bytes(), from the caller if that is offered", "[arguments]") {
-  const harness::Shape shape{9, 20, 64};
+  const harness::Shape shape{19, 20, 64};  // for fewer queries, the library copies nothing
   const auto [problem, rows_copied] = GENERATE_COPY(table<harness::Problem, size_t>({
-      {tests::attention(shape, "", {1, 0, 0, 1}), 9},
-      {tests::attention(shape, "batch=2 heads=2", {1, 1, 1, 0}), 4 * (9 + 20 + 20)},
+      {tests::attention(shape, "", {1, 0, 0, 1}), 19},
+      {tests::attention(shape, "batch=2 heads=2", {1, 1, 1, 0}), 4 * (19 + 20 + 20)},
       {tests::attention(shape, "batch=2 heads=4 group=2", {0, 0, 1, 0}), 4 * 20},
       {tests::attention(shape, "batch=3 heads=2 order=shared", {0, 1, 0, 0}), 2 * 20},
   }));
@@ -147,4 +147,7 @@ TEST_CASE("The FLOP of attention count the keys that each query sees", "[argumen
   CHECK(pairs({3, 5, 64}, "batch=2 heads=4 group=2") == 8 * 3 * 5);
   CHECK(pairs({3, 5, 128}, "mask=causal") == 1 + 2 + 3);
   CHECK(pairs({5, 3, 128}, "mask=causal") == 1 + 2 + 3 + 3 + 3);
+  CHECK(pairs({3, 5, 128}, "from_end=yes") == 3 + 4 + 5);
+  CHECK(pairs({5, 3, 128}, "from_end=yes") == 1 + 2 + 3);
+  CHECK(pairs({2, 9, 64}, "batch=4 lengths=wild") == 2 * (9 + 0 + 0 + 1));
 }

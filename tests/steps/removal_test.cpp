@@ -26,6 +26,10 @@ std::vector<Case> cases_of(const Subject& subject) {
   if (subject.step->op == "attention") {
     for (const int depth : {64, 128}) add({300, 600, depth}, 1, {"heads=3"});
     add({130, 0, 64}, 1);  // with no keys, nothing else has waited for Q
+    if (subject.step->is_the_library()) {
+      add({4, 600, 128}, 1, {"heads=5"});  // its own kernel, with two jobs for a block
+      add({4, 600, 64}, 4);                // and with split keys
+    }
     return cases;
   }
   add({8, 264, 2048}, 2);
@@ -33,6 +37,7 @@ std::vector<Case> cases_of(const Subject& subject) {
   add({8, 64, 2048}, 132);
   add({136, 256, 2048}, 4);
   add({256, 256, 1024}, 4);
+  if (subject.step->unique_name() == "tuned_int4_linear") add({60, 120, 2048}, 2);  // splits K
   if (subject.step->op == "fp8") add({392, 520, 768}, 2, {"scales=blocks"});
   if (subject.step->name == "26_ping_pong" ||
       subject.step->unique_name() == "tuned_matmul") {  // each of these has a way to C of its own
@@ -63,6 +68,13 @@ bool orders_threads(std::string_view instruction) {
   if (instruction.starts_with('@')) instruction.remove_prefix(instruction.find(' ') + 1);
   return std::ranges::any_of(kStarts,
                              [&](const char* start) { return instruction.starts_with(start); });
+}
+
+// The consumers of the library's 4-bit kernel wait for their turns only to keep the tensor cores
+// busy. That wait guards no data, so there is no bug to find without it.
+bool only_paces(const harness::Step& step, const emulator::PtxInstruction& instruction) {
+  return step.unique_name() == "tuned_int4_linear" && instruction.text.starts_with("bar.sync") &&
+         instruction.lines.front().file.ends_with("/named_barrier.cuh");
 }
 
 // The statement that an instruction comes from, with each call that leads there. An arrival
@@ -100,7 +112,7 @@ std::set<std::string> ordering_statements(const Subject& subject) {
   std::set<std::string> statements;
   for (const Case& test : cases_of(subject)) {
     const emulator::Result whole = run(subject, test, [&](emulator::PtxInstruction& instruction) {
-      if (orders_threads(instruction.text))
+      if (orders_threads(instruction.text) && !only_paces(*subject.step, instruction))
         statements.insert(statement_of(*subject.step, instruction));
     });
     INFO(whole.fault.value_or(emulator::Fault{}).message);

@@ -29,7 +29,7 @@ Stored stored(const Problem& problem, Operand operand) {
 
 template <typename T>
 gemm_steps::Heads<T> heads_of(const Call& call, Operand operand) {
-  const Tensor& tensor = call.tensors[operand];
+  const Tensor& tensor = operand == kOut ? call.output() : call.tensors[operand];
   const Stored size = stored(call.problem, operand);
   return {static_cast<T*>(tensor.data()),
           size.batch == 1 ? 0 : tensor.rows / size.batch * tensor.ld,
@@ -49,6 +49,17 @@ Suite lengths() {
   return suite;
 }
 
+// One new token for each sequence, with 32 heads on 8 as in Llama 3 8B.
+Suite decoding() {
+  Suite suite{.name = "decoding"};
+  for (const auto [batch, keys] : {std::array{1, 512}, std::array{1, 2048}, std::array{1, 32768},
+                                   std::array{8, 4096}, std::array{32, 8192}}) {
+    suite.shapes.push_back({1, keys, 128});
+    suite.fields.push_back({{"batch", batch}, {"heads", 32}, {"group", 4}});
+  }
+  return suite;
+}
+
 class Attention : public Operation {
  public:
   Attention() : Operation(options_of("attention")) {
@@ -58,7 +69,7 @@ class Attention : public Operation {
       signatures.push_back(
           {.dtype = dtype, .sums = DType::kFp32, .peak = {Unit::kTensor}, .needs = 80});
     }
-    suites = {lengths()};
+    suites = {lengths(), decoding()};
   }
 
   [[nodiscard]] std::vector<Tensor> tensors(const Problem& problem) const override {
@@ -72,15 +83,35 @@ class Attention : public Operation {
                      .cols = problem.shape.k * (size.interleaved ? size.heads : 1),
                      .summed_down = operand == kV});
     }
+    const Lengths lengths = Mask(problem).lengths;
+    if (lengths.kind == Lengths::Kind::kFull) return all;
+    const int batch = problem.whole("batch");
+    for (const Operand operand : {kK, kV}) {
+      if (stored(problem, operand).batch != batch) continue;  // another sequence may use any row
+      all[operand].lengths = lengths;
+      all[operand].sequence_rows = all[operand].rows / batch;
+    }
+    all.insert(all.end() - 1, {.name = "key_lengths",
+                               .dtype = DType::kWord,
+                               .rows = 1,
+                               .cols = batch,
+                               .lengths = lengths});
     return all;
   }
 
   // Both products, for each pair of a query and a key that it sees.
   [[nodiscard]] double flops(const Problem& problem) const override {
-    const auto [queries, keys, depth] = problem.shape;
-    const double side = problem.text("mask") == "causal" ? std::min(queries, keys) : 0;
-    const double pairs = side * (side + 1) / 2 + (queries - side) * keys;
-    return 4 * pairs * depth * problem.whole("batch") * problem.whole("heads");
+    const Mask mask(problem);
+    const auto pairs_of = [&](double keys) {
+      const double side = mask.causal || mask.from_end ? std::min<double>(mask.queries, keys) : 0;
+      const double triangle = side * (side + 1) / 2;
+      return triangle + (mask.from_end ? side * (keys - side) : (mask.queries - side) * keys);
+    };
+    double pairs = 0;
+    for (int sequence = 0; sequence < problem.whole("batch"); ++sequence) {
+      pairs += pairs_of(mask.lengths.of(sequence));
+    }
+    return 4 * pairs * problem.shape.k * problem.whole("heads");
   }
 
   [[nodiscard]] Problem nearest(Problem problem) const override {
@@ -121,11 +152,12 @@ class Attention : public Operation {
     const auto vary = [&](const std::string& verdict) -> Problem& {
       return all.emplace_back(problem, verdict).problem;
     };
-    for (const Operand operand : {kQ, kK, kV, kOut}) {
-      if (problem.padding.at(operand) == 0 && problem.offset.at(operand) == 0) continue;
-      Problem& packed = vary(std::string("It is right when ") + kNames.at(operand) +
+    const std::vector<Tensor> operands = tensors(problem);
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (problem.padding.at(i) == 0 && problem.offset.at(i) == 0) continue;
+      Problem& packed = vary(std::string("It is right when ") + operands[i].name +
                              " is aligned and has no padding: look at its pointer and strides.");
-      packed.padding.at(operand) = packed.offset.at(operand) = 0;
+      packed.padding.at(i) = packed.offset.at(i) = 0;
     }
     for (const Field& field : fields | std::views::reverse) {
       if (problem.is_usual(field.name)) continue;
@@ -154,8 +186,15 @@ const bool kAdded = add_operation(std::make_unique<Attention>());
 
 }  // namespace
 
+Mask::Mask(const Problem& problem)
+    : lengths{static_cast<Lengths::Kind>(problem.whole("lengths")), problem.shape.n},
+      queries(problem.shape.m),
+      causal(problem.text("mask") == "causal"),
+      from_end(problem.text("from_end") == "yes") {}
+
 Args args_of(const Call& call) {
   const Problem& problem = call.problem;
+  const Mask mask(problem);
   Args x{.batch = problem.whole("batch"),
          .heads = problem.whole("heads"),
          .queries = problem.shape.m,
@@ -165,8 +204,12 @@ Args args_of(const Call& call) {
          .k = heads_of<const uint16_t>(call, kK),
          .v = heads_of<const uint16_t>(call, kV),
          .out = heads_of<uint16_t>(call, kOut),
-         .causal = problem.text("mask") == "causal",
-         .workspace = call.workspace};
+         .causal = mask.causal,
+         .workspace = call.workspace,
+         .causal_from_end = mask.from_end};
+  if (mask.lengths.kind != Lengths::Kind::kFull) {
+    x.key_lengths = static_cast<const int*>(call.tensors.end()[-2].data());
+  }
   if (const int group = problem.whole("group"); group != 1) x.key_heads = x.heads / group;
   if (const float scale = problem.number("scale"); scale != 1) {
     x.scale = static_cast<float>(scale / std::sqrt(x.depth));

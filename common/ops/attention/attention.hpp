@@ -12,8 +12,27 @@ namespace harness::attention {
 /// The arguments of a step. Both 16-bit types give the struct the same layout.
 using Args = gemm_steps::Attention<uint16_t>;
 
-/// The places of the tensors in a call.
+/// The places of the tensors in a call. One with lengths has them before the output, which is last.
 enum Operand { kQ, kK, kV, kOut };
+
+/// The keys that each query sees.
+struct Mask {
+  /// Of a problem's fields.
+  explicit Mask(const Problem& problem);
+
+  Lengths lengths;  ///< of the sequences
+  int queries;      ///< of a head
+  bool causal;      ///< as in Args
+  bool from_end;    ///< the same
+
+  /// How many keys a query sees, from key 0 on.
+  [[nodiscard]] HARNESS_PORTABLE int seen_by(int sequence, int query) const {
+    const int keys = lengths.of(sequence);
+    const int later_queries = queries - 1 - query;
+    if (from_end) return later_queries < keys ? keys - later_queries : 0;
+    return causal && query < keys ? query + 1 : keys;
+  }
+};
 
 /// The values of the field `order`: how the tensors lie in memory.
 enum class Order {

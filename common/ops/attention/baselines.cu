@@ -30,7 +30,7 @@ struct Band {
   int queries;  // of each head
   int keys;     // that the last of them sees
   int ld;
-  int first_seen;  // by the first query; each later one sees one more, up to `keys`
+  int first_seen;  // by the first query; each later one sees one more, within 0 to `keys`
 };
 
 template <typename Combine>
@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(kMostThreads) softmax_kernel(Band band) {
   struct alignas(8) Four {
     T values[4];
   };
-  const float share = kGain / sum;
+  const float share = seen > 0 ? kGain / sum : 0;
   for (int first = last; first >= 0; first -= piece) {
     if (first != last) load(first);
 #pragma unroll
@@ -96,8 +96,9 @@ __global__ void __launch_bounds__(kMostThreads) softmax_kernel(Band band) {
 
 // Some heads, evenly spaced, each with its own K and V. Their queries start at `query0`.
 void attend(const Args& x, int query0, Band band, gemm::Args product, void* stream) {
-  band.keys = x.causal ? std::min(x.keys, query0 + band.queries) : x.keys;
   band.first_seen = x.causal ? query0 + 1 : x.keys;
+  if (x.causal_from_end) band.first_seen = x.keys - x.queries + query0 + 1;
+  band.keys = std::clamp(band.first_seen + band.queries - 1, 0, x.keys);
   band.ld = static_cast<int>(padded(band.keys));
   const int64_t of_head = int64_t{band.queries} * band.ld;
   product.batch = x.heads;
@@ -152,27 +153,31 @@ Args some_heads(Args x, int sequence, int first, int count) {
   return x;
 }
 
-// Every head, in as few batches as `room` scores allow.
+// Every head, in as few batches as `room` scores allow. Unlike a step, it knows the lengths.
 void attend_all(const Call& call, int64_t room, Band band, void* stream) {
   Args x = args_of(call);
   x.key_heads = key_heads_of(x);
   const int group = x.heads / x.key_heads;
-  if (static_cast<Order>(call.problem.whole("order")) == Order::kStacked) {
+  if (static_cast<Order>(call.problem.whole("order")) == Order::kStacked &&
+      x.key_lengths == nullptr) {
     x.heads *= x.batch;  // each sequence's heads follow on from the last one's
     x.key_heads *= std::exchange(x.batch, 1);
   }
-  const int64_t wanted = x.causal ? std::max(x.queries / kBands, 128) : x.queries;
+  const int64_t wanted =
+      x.causal || x.causal_from_end ? std::max(x.queries / kBands, 128) : x.queries;
   const auto rows = static_cast<int>(std::min({wanted, int64_t{x.queries}, room / padded(x.keys)}));
   if (rows == 0) return;
   const auto heads = static_cast<int>(room / (rows * padded(x.keys)));
 
+  const Lengths lengths = Mask(call.problem).lengths;
   Call plain = call;
   plain.problem.fields = {{"alpha", 1}, {"beta", 0}};
   const gemm::Args product(plain);
   for (int turn = 0; turn < x.batch * group; ++turn) {
     for (int key_head = 0; key_head < x.key_heads; key_head += heads) {
-      const Args part = some_heads(x, turn / group, key_head * group + turn % group,
-                                   std::min(heads, x.key_heads - key_head));
+      Args part = some_heads(x, turn / group, key_head * group + turn % group,
+                             std::min(heads, x.key_heads - key_head));
+      part.keys = lengths.of(turn / group);
       for (int query0 = 0; query0 < x.queries; query0 += rows) {
         band.queries = std::min(rows, x.queries - query0);
         attend(part, query0, band, product, stream);

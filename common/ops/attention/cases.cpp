@@ -119,6 +119,68 @@ std::vector<Case> long_loops() {
   };
 }
 
+// Few queries on many keys, which a kernel may split among its blocks.
+std::vector<Case> few_queries() {
+  // With one SM, a kernel has no reason to cut a group's rows into smaller tiles.
+  const auto on_one_sm = [](const char* purpose, const Problem& problem) {
+    return Case{.kind = kLongLoops,
+                .purpose = purpose,
+                .problem = problem,
+                .size = Size::kFewSms,
+                .emulated_sms = 1};
+  };
+  return {
+      {kLongLoops, "decoding with 7 heads in a group", with({1, 700, 128}, "heads=14 group=7")},
+      {kLongLoops, "decoding with 32 heads in a group", with({1, 900, 64}, "heads=32 group=32")},
+      {kLongLoops, "decoding several tokens, with scores of several hundred",
+       with({3, 1100, 64}, "heads=6 group=6 scale=150")},
+      on_one_sm("decoding with more heads than fit on an SM", with({1, 130, 128}, "heads=5")),
+      on_one_sm("decoding with 32 rows in a group", with({8, 300, 64}, "heads=4 group=4")),
+      on_one_sm("decoding with 30 rows in a group", with({5, 200, 128}, "heads=6 group=6")),
+      on_one_sm("decoding with 56 rows in a group", with({8, 300, 64}, "heads=7 group=7")),
+      on_one_sm("decoding with 64 rows in a group", with({2, 200, 128}, "heads=32 group=32")),
+      on_one_sm("decoding with 126 rows in a group", with({7, 200, 64}, "heads=18 group=18")),
+      on_one_sm("decoding with 256 rows in a group", with({8, 130, 128}, "heads=32 group=32")),
+      {kLongLoops, "decoding a batch, repeated",
+       with({2, 9000, 128}, "batch=3 heads=24 group=3 order=interleaved"), Size::kLarge, 10},
+      {kLongLoops, "decoding with one long head, repeated",
+       with({4, 100000, 128}, "heads=8 group=8"), Size::kLarge, 10},
+  };
+}
+
+// The optional fields. K and V hold NaN past each length.
+std::vector<Case> caches() {
+  const std::string both = " lengths=ragged from_end=yes";
+  return {
+      {kBatches, "a mask from the end", with({70, 300, 64}, "from_end=yes")},
+      {kBatches, "a mask from the end, in several tiles", with({270, 330, 128}, "from_end=yes")},
+      {kBatches, "a mask from the end, which overrides the causal one",
+       with({5, 131, 128}, "heads=3 group=3 mask=causal from_end=yes")},
+      {kBatches, "a mask from the end that leaves whole tiles of queries no key",
+       with({300, 20, 64}, "heads=2 from_end=yes")},
+      {kBatches, "a mask from the end, and no keys", with({3, 0, 64}, "from_end=yes")},
+      {kBatches, "ragged lengths", with({1, 600, 128}, "batch=4 heads=4 group=2 lengths=ragged")},
+      {kBatches, "lengths out of range", with({2, 300, 64}, "batch=8 lengths=wild")},
+      {kBatches, "lengths out of range, and a mask from the end",
+       with({3, 70, 128}, "batch=8 heads=7 group=7 lengths=wild from_end=yes")},
+      {kBatches, "lengths out of range, and no keys", with({2, 0, 64}, "batch=5 lengths=wild")},
+      {kBatches, "ragged lengths, and a causal mask",
+       with({150, 200, 64}, "batch=3 lengths=ragged mask=causal")},
+      {kBatches, "a ragged batch with many queries, and a negative scale",
+       with({50, 200, 128}, "batch=2 heads=3 group=3 order=interleaved scale=-1" + both)},
+      {kBatches, "a ragged batch with one K and V",
+       with({8, 150, 64}, "batch=3 order=shared" + both)},
+      {kBatches, "a ragged batch with nothing aligned",
+       with({4, 400, 128}, "batch=2 heads=6 group=6" + both, {1, 2, 3, 0, 4}, {4, 3, 2, 1, 1})},
+      {kBatches, "a large ragged batch, repeated",
+       with({1, 20000, 128}, "batch=21 heads=32 group=4" + both), Size::kLarge, 10},
+      {kBatches, "a large ragged batch with many queries",
+       with({500, 4000, 128}, "batch=3 heads=12 group=3" + both), Size::kLarge},
+      {kBatches, "many queries on a longer cache",
+       with({700, 4100, 128}, "batch=2 heads=32 group=4 from_end=yes"), Size::kLarge},
+  };
+}
+
 // With the usual scale, the scores have a standard deviation of 1.
 std::vector<Case> hard_values(DType dtype) {
   const Shape shape{40, 300, 64};
@@ -181,8 +243,8 @@ std::vector<Case> arguments() {
 
 std::vector<Case> cases(DType dtype) {
   std::vector<Case> all;
-  for (const auto& some :
-       {shapes(), fields(), layouts(), long_loops(), hard_values(dtype), arguments()}) {
+  for (const auto& some : {shapes(), fields(), layouts(), long_loops(), few_queries(), caches(),
+                           hard_values(dtype), arguments()}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

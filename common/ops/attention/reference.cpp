@@ -25,7 +25,7 @@ void work_out_head(const Task& task, int head) {
       wanted |= task.out.wants(int64_t{query} * task.args.depth + col);
     if (!wanted) continue;
     Row row;
-    std::vector<double> scores(task.seen_by(query));
+    std::vector<double> scores(task.seen_by(head, query));
     for (size_t key = 0; key < scores.size(); ++key) {
       double terms = 0;
       for (size_t col = 0; col < depth; ++col) {

@@ -83,9 +83,12 @@ __global__ void __launch_bounds__(kMostDepth, 3) average_kernel(const __grid_con
   const int blocks = (task.args.queries + kQueries - 1) / kQueries;
   const int head = static_cast<int>(blockIdx.x / blocks);
   const int query0 = static_cast<int>(blockIdx.x % blocks) * kQueries;
-  const int keys = task.seen_by(query0 + kQueries - 1);
+  const int keys = task.seen_by(head, min(query0 + kQueries, task.args.queries) - 1);
+  int seen[kQueries];
+#pragma unroll
   for (int i = 0; i < kQueries; ++i) {
     const int query = min(query0 + i, task.args.queries - 1);
+    seen[i] = task.seen_by(head, query);
     shared.q[thread][i] = task.scale * task.input(kQ, head).at(query, thread);
   }
 
@@ -95,7 +98,7 @@ __global__ void __launch_bounds__(kMostDepth, 3) average_kernel(const __grid_con
     const Scores scores = score(task.args, shared, task.input(kK, head), key0);
 #pragma unroll
     for (int i = 0; i < kQueries; ++i) {
-      if (key0 + thread >= task.seen_by(query0 + i)) continue;
+      if (key0 + thread >= seen[i]) continue;
       largest.value[i] = fmax(largest.value[i], scores.value[i]);
       largest.terms[i] = fmax(largest.terms[i], scores.terms[i]);
     }
@@ -117,8 +120,7 @@ __global__ void __launch_bounds__(kMostDepth, 3) average_kernel(const __grid_con
     __syncthreads();  // the weights take the place of K
 #pragma unroll
     for (int i = 0; i < kQueries; ++i) {
-      const bool seen = key0 + thread < task.seen_by(query0 + i);
-      const double weight = seen ? exp(scores.value[i] - shared.top[i]) : 0;
+      const double weight = key0 + thread < seen[i] ? exp(scores.value[i] - shared.top[i]) : 0;
       totals[i] += weight;
       shared.weights[thread][i] = weight;
       shared.rough_weights[thread][i] = static_cast<float>(weight);

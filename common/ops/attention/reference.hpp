@@ -72,20 +72,22 @@ struct Task {
   /// For a call with filled tensors.
   Task(const Call& call, Reference reference)
       : args(args_of(call)),
+        mask(call.problem),
         group(call.problem.whole("group")),
         scale(call.problem.number("scale") / std::sqrt(args.depth)),
         output(call.output()),
         out(reference) {}
 
   Args args;      ///< of the call
+  Mask mask;      ///< from the problem, and not from the lengths in memory
   int group;      ///< the heads of Q that share one of K and V
   double scale;   ///< multiplies the scores
   Tensor output;  ///< where the call writes
   Reference out;  ///< where the result goes
 
   /// How many keys a query sees.
-  [[nodiscard]] HARNESS_PORTABLE int seen_by(int query) const {
-    return args.causal && query < args.keys ? query + 1 : args.keys;
+  [[nodiscard]] HARNESS_PORTABLE int seen_by(int head, int query) const {
+    return mask.seen_by(head / args.heads, query);
   }
 
   /// The Q, K or V that a head uses.
@@ -100,7 +102,7 @@ struct Task {
   HARNESS_PORTABLE void store(int head, Position at, const Sums& sums, const Row& row) const {
     const Position place = output.position_of(
         output.first + offset(args.out, head / args.heads, head % args.heads, at));
-    const int keys = seen_by(static_cast<int>(at.row));
+    const int keys = seen_by(head, static_cast<int>(at.row));
     out.set(place.row * output.cols + place.col,
             expect_average(sums, row, args.depth, keys, output.dtype));
   }

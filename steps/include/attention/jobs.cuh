@@ -11,6 +11,7 @@
 #include "../attention.cuh"
 #include "../matrix.cuh"
 #include "../tiles/divisor.cuh"
+#include "visible.cuh"
 
 namespace gemm_steps {
 
@@ -37,18 +38,22 @@ class Jobs {
       : in_head_(ceil_div(x.queries, kBlockM)),
         count_(x.batch * x.heads * in_head_),
         blocks_(std::min(count_, sm_count)),
-        keys_(x.keys),
-        causal_(x.causal),
+        visible_(x, x.keys),
         heads_(x.heads),
         sharers_(x.heads / x.key_heads),
         // About two rounds. With fewer, some blocks would meet the long jobs of every group.
-        group_heads_(x.causal ? std::max(1, (2 * blocks_ + in_head_ / 2) / in_head_) : 1),
+        group_heads_(x.causal || x.causal_from_end
+                         ? std::max(1, (2 * blocks_ + in_head_ / 2) / in_head_)
+                         : 1),
         group_(group_heads_.value * in_head_),
         rest_heads_(std::max(1, x.batch * x.heads % group_heads_.value)),
         whole_groups_(count_ / group_.value) {}
 
   /// The size of the grid.
   [[nodiscard]] int blocks() const { return blocks_; }
+
+  /// The keys that each query sees.
+  __device__ Visible visible() const { return visible_; }
 
   /// Whether this block has a job in that round.
   __device__ bool has(int round) const { return left_after(round) >= 0; }
@@ -63,7 +68,7 @@ class Jobs {
     const int sequence = heads_.quotient(index);
     const int head = index - sequence * heads_.value;
     const int query0 = (group % 2 == 0 ? place : in_head_ - 1 - place) * kBlockM;
-    const int keys = causal_ ? min(keys_, query0 + kBlockM) : keys_;
+    const int keys = max(1, visible_.by(query0 + kBlockM - 1));
     return {sequence, head, sharers_.quotient(head), query0, ceil_div(keys, kBlockN)};
   }
 
@@ -77,8 +82,7 @@ class Jobs {
   int in_head_;  // a head's jobs
   int count_;
   int blocks_;
-  int keys_;
-  bool causal_;
+  Visible visible_;
   Divisor heads_;
   Divisor sharers_;      // the heads of Q for each head of K
   Divisor group_heads_;  // the heads in a group

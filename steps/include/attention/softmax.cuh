@@ -10,15 +10,26 @@
 #include <cmath>
 #include <cstdint>
 
+#include "../attention.cuh"
 #include "../fragments.cuh"
 #include "../ptx/special.cuh"
+#include "visible.cuh"
 
 namespace gemm_steps {
 
+/// As in step 29, e^(scale * x) is 2^(factor * x). This factor has the scale's sign, and is never
+/// 0.
+template <typename T>
+float exponent_factor(const Attention<T>& args) {
+  constexpr float kLog2E = 1.44269504f;
+  const float scale = scale_of(args);
+  return copysignf(fmaxf(fabsf(scale) * kLog2E, FLT_MIN), scale);
+}
+
 /// Gives -infinity to each key that its query does not see. The scores start at (query0, key0).
 template <int kFragments>
-__device__ void mask(float (&scores)[kFragments][4], int query0, int key0, int keys, bool causal) {
-  const auto seen_by = [&](int query) { return (causal ? min(keys, query + 1) : keys) - key0; };
+__device__ void mask(float (&scores)[kFragments][4], int query0, int key0, Visible visible) {
+  const auto seen_by = [&](int query) { return visible.by(query) - key0; };
   if (seen_by(query0) >= 8 * kFragments) return;  // as for all but the last tile or two
   const int lane = threadIdx.x % 32;
 #pragma unroll
@@ -51,6 +62,9 @@ struct RowFactors {
     for (int i = 0; i < 4 * kFragments; ++i) sums[i / 4][i % 4] *= of[i % 4 / 2];
   }
 };
+
+/// 1 over the sum of a row's weights. A query that sees no key has none, and gives 0.
+__device__ inline float share_of(float sum) { return sum == 0 ? 0 : fast_reciprocal(sum); }
 
 /// The softmax of a lane's two rows, as far as it has got. Four neighbouring lanes share a row.
 struct OnlineSoftmax {
@@ -93,15 +107,15 @@ struct OnlineSoftmax {
     }
   }
 
-  /// After the last tile: 1 over each row's whole sum.
+  /// After the last tile: the sum of a row's weights, over the four lanes that share it.
+  __device__ float whole_sum(int half) const {
+    const float pair = sum[half] + __shfl_xor_sync(0xffffffff, sum[half], 1);
+    return pair + __shfl_xor_sync(0xffffffff, pair, 2);
+  }
+
+  /// What each row of the output is multiplied by.
   __device__ RowFactors shares() const {
-    RowFactors shares;
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const float pair = sum[half] + __shfl_xor_sync(0xffffffff, sum[half], 1);
-      shares.of[half] = fast_reciprocal(pair + __shfl_xor_sync(0xffffffff, pair, 2));
-    }
-    return shares;
+    return {{share_of(whole_sum(0)), share_of(whole_sum(1))}};
   }
 };
 
