@@ -2,7 +2,7 @@
 # record.sh [--dry-run] FOLDER [NAME...]: makes the runs that the book quotes, or only the named ones.
 #
 # Once built, they take six or seven minutes on an H200. An H100 makes only those in `on_h100`, in under
-# three. `pytorch` and `wide_pytorch` are made only by name, and need a python3 with torch and transformers. So
+# three. `pytorch` and each `*_pytorch` are made only by name, and need a python3 with torch and transformers. So
 # does `pretrained`, which runs on the emulator, for the folder emulator/.
 # A run that fails keeps its old file and does not stop the others. --dry-run prints the commands.
 # shellcheck source=tools/scripts/toolchain.sh
@@ -82,16 +82,16 @@ run fp8_rows fp8_exercise_bench --scales=rows --suite=large \
 run fp8_blocks fp8_exercise_bench --scales=blocks --suite=large --steps=27,tuned,exercise_27_late_wait
 run fp8_errors fp8_errors
 
-# Steps 28 to 30, which the library calls as they are.
+# Steps 28 to 30, and the library beside them.
 run decode int4_linear_bench --suite=decode --steps=28 --repeats=7
-run tokens int4_linear_bench --steps=28 --repeats=7 \
-  --shape=16x28672x4096,32x28672x4096,64x28672x4096,96x28672x4096,128x28672x4096,512x28672x4096
+run tokens int4_linear_bench --steps=28,tuned --repeats=7 \
+  --shape=16x28672x4096,32x28672x4096,64x28672x4096,96x28672x4096,128x28672x4096,512x28672x4096,4096x28672x4096
 run one_token matmul_bench --layout=nt --steps=23 --shape=1x28672x4096,16x28672x4096
 run widening int4_linear_exercise_bench --shape=16x28672x4096,32x28672x4096 \
   --steps=28,exercise_28_magic_number,exercise_28_whole_blocks
 run lengths attention_bench --suite=lengths --steps=29,30 --repeats=7
 run lengths_causal attention_bench --suite=lengths --mask=causal --steps=29 --repeats=7
-run decoding attention_bench --shape=1x16384x128 --heads=32 --steps=29
+run decoding attention_bench --suite=decoding --steps=29,tuned --repeats=7
 heads="--batch=4 --heads=32"
 run plain_order attention_exercise_bench "$heads" --shape=4096x4096x128 --mask=causal \
   --steps=29,exercise_29_plain_order
@@ -104,6 +104,7 @@ if ((${#wanted[@]} == 0)); then
 fi
 run pytorch gemm_steps_gpu
 run wide_pytorch "gemm_steps_gpu matmul_bench"
+run decoding_pytorch gemm_steps_gpu
 run pretrained gemm_steps_emulator
 needed=()
 for name in "${wanted[@]}"; do
@@ -133,6 +134,9 @@ record() {
     wide_pytorch)
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
         python3 -m bench.pytorch.wide < <(perform "$build/bin/matmul_bench" --suite=wide --list) ;;
+    decoding_pytorch)
+      save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
+        python3 -m bench.pytorch.decoding ;;
     pretrained)
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_emulator.so" \
         python3 -m bench.pytorch.pretrained cpu ;;

@@ -100,7 +100,7 @@ TEST_CASE("The scratch memory of split keys has a bound that the keys do not mov
   const char* const fields =
       GENERATE("heads=16 group=16", "batch=5 heads=8 group=4 lengths=ragged");
   const int offset = GENERATE(0, 1);
-  const size_t bound = size_t{cards::emulated().sms} * 272 * 1024;  // as promise.md has it
+  const size_t bound = size_t{272} * 1024 * cards::emulated().sms;  // as promise.md has it
   for (const int keys : {1 << 10, 1 << 15, 1 << 20}) {
     const harness::Problem problem = tests::attention({queries, keys, 128}, fields, {0, offset});
     const emulator::Result run = planned(problem);

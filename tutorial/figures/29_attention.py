@@ -127,6 +127,33 @@ def fragments() -> Drawing:
     return figure
 
 
+def decoding() -> Drawing:
+    """One group of four heads, in step 29 and in the library."""
+    figure = Drawing(330, "The library packs a group's heads into one tile, and splits their keys")
+    figure.title(24, 24, "Step 29: a block for each head")
+    figure.title(24, 186, "The library: a block for each part of the keys")
+    for index in range(4):
+        y = 44 + 30 * index
+        query = figure.box(24, y, 70, 24, f"head {index}", style.A)
+        keys = figure.box(124, y, 400, 24, "all of K and V", colour=style.B)
+        figure.arrow(query.right, keys.left)
+        figure.arrow(keys.right, figure.box(554, y, 110, 24, f"output {index}", style.C).left)
+    queries = figure.box(24, 206, 70, 44, "heads\n0 to 3", style.A)
+    merge = figure.box(264, 286, 120, 30, "merge", style.PURPLE)
+    for index in range(4):
+        keys = figure.box(124 + 101 * index, 206, 97, 44, f"part {index} of\nK and V", style.B)
+        figure.arrow(keys.bottom, (merge.x + 15 + 30 * index, merge.y))
+    figure.arrow(queries.right, (124, queries.right[1]))
+    figure.arrow(merge.right, figure.box(554, 286, 110, 30, "outputs 0 to 3", style.C).left)
+    figure.note(534, 228, "Each hands over its\nmaximum, sum\nand output.")
+    return figure
+
+
 def figures() -> dict[str, Drawing]:
     """The chapter's figures, by file name."""
-    return {"29_walk": walk(), "29_online": online(), "29_fragments": fragments()}
+    return {
+        "29_walk": walk(),
+        "29_online": online(),
+        "29_fragments": fragments(),
+        "29_decoding": decoding(),
+    }
