@@ -45,6 +45,7 @@ struct Tiling {
 };
 constexpr Tiling kTiles[] = {
     {.block_m = 8, .block_n = 32, .warps = 16, .speed = 47},
+    {.block_m = 8, .block_n = 112, .warps = 8, .speed = 50},
     {.block_m = 16, .block_n = 16, .warps = 16, .speed = 48},
     {.block_m = 16, .block_n = 32, .warps = 16, .speed = 65},
     {.block_m = 16, .block_n = 48, .warps = 12, .speed = 70},

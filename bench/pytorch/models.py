@@ -98,7 +98,7 @@ def _report_model(model: Model) -> None:
     def row(what: str, works: list[Work]) -> None:
         for work in works:
             work()
-        ours, eager = microseconds(works, rests=False)
+        ours, eager = microseconds(works, samples=21, rests=False)
         name = f"{model.name}, {what}"
         print(f"{name:28}{ours / 1e3:9.2f}{eager / 1e3:10.2f}{eager / ours:7.2f}", flush=True)
 

@@ -20,14 +20,17 @@ def microseconds(
     samples: int = 11,
     rests: bool = True,
 ) -> list[float]:
-    """The median time of one call of each, made from Python or replayed from a CUDA graph."""
+    """The median time of one call of each, made from Python or replayed from a CUDA graph.
+
+    Whole models take no rests, as they take none in use, and are long enough to need no lead-in.
+    """
     calls = [max(1, round(burst_seconds / _seconds(work, work))) for work in works]
     bursts = [partial(_repeat, work, count) for work, count in zip(works, calls, strict=True)]
     timed: Sequence[Work] = [_captured(burst) for burst in bursts] if graph else bursts
     times: list[list[float]] = [[] for _ in works]
     turns = list(range(len(works))) * samples
     for turn in random.sample(turns, len(turns)):
-        seconds = _seconds(timed[turn], works[turn])
+        seconds = _seconds(timed[turn], works[turn] if rests else None)
         times[turn].append(1e6 * seconds / calls[turn])
         if rests:
             time.sleep(min(3 * seconds, 0.1))
@@ -55,10 +58,11 @@ def _captured(work: Work) -> Work:
     return replay
 
 
-def _seconds(work: Work, lead_in: Work) -> float:
+def _seconds(work: Work, lead_in: Work | None) -> float:
     """`lead_in` is not timed. As in a real program, the GPU is busy while `work` is queued."""
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    lead_in()
+    if lead_in:
+        lead_in()
     start.record()
     work()
     end.record()

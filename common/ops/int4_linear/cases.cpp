@@ -18,9 +18,10 @@ PerTensor of_a_and_c(int a, int c) { return {a, 0, 0, c}; }
 // A kernel may choose its tile by the tokens, and by the rows of W that there are for each SM. On
 // one SM, these give each tile of step 28 one block, and then several.
 std::vector<Case> few_tokens(Kind kind, const char* purpose, int groups) {
-  const std::vector<std::pair<int, int>> sizes{
-      {7, 29}, {9, 13},  {16, 29}, {9, 45}, {11, 61},  {9, 109}, {17, 29}, {32, 45}, {25, 61},
-      {1, 40}, {17, 13}, {33, 24}, {9, 77}, {16, 125}, {9, 200}, {60, 17}, {17, 72}, {31, 109}};
+  const std::vector<std::pair<int, int>> sizes{{7, 29},  {9, 13},  {16, 29},  {9, 45},   {11, 61},
+                                               {9, 109}, {17, 29}, {32, 45},  {25, 61},  {1, 40},
+                                               {17, 13}, {33, 24}, {9, 77},   {16, 125}, {9, 200},
+                                               {60, 17}, {17, 72}, {31, 109}, {5, 109},  {3, 220}};
   std::vector<Case> cases;
   cases.reserve(sizes.size());
   for (const auto& [m, n] : sizes) {
