@@ -33,19 +33,36 @@ def _captured(model: nn.Module) -> Work:
     return lambda: (graph.replay(), step)  # the step holds the memory that the graph uses
 
 
+def _fuse_norms(model: nn.Module) -> None:
+    """transformers spends eight kernels on each norm, and torch's own module one."""
+    for name, module in list(model.named_modules()):
+        if type(module).__name__ == "LlamaRMSNorm":
+            fused = nn.RMSNorm(module.weight.shape, module.variance_epsilon)
+            fused.weight = module.weight
+            model.set_submodule(name, fused)
+
+
+def _report_rows(ours: dict[str, nn.Module], theirs: nn.Module) -> None:
+    with torch.no_grad():
+        works = [_captured(each) for each in (*ours.values(), theirs)]
+    *times, plain = microseconds(works, rests=False)
+    for name, time in zip(ours, times, strict=True):
+        print(f"{name:28}{time / 1e3:9.2f}{plain / 1e3:10.2f}{plain / time:7.2f}", flush=True)
+
+
 def report() -> None:
     """Prints a table. A ratio is the time of torch's BF16 model over the package's."""
     theirs = build("LlamaForCausalLM", _SIZES)
-    kinds = {"BF16": None, "4 bits": "int4"}
-    if torch.cuda.get_device_capability() == (9, 0):
-        kinds["FP8"] = "fp8"
+    kinds = {"8B, BF16": None, "8B, FP8": "fp8", "8B, 4 bits": "int4"}
+    if torch.cuda.get_device_capability() != (9, 0):
+        del kinds["8B, FP8"]
     shared = {id(each): each for each in theirs.parameters()}  # the copies need none of their own
-    models = [
-        gs.replace_linears(copy.deepcopy(theirs, dict(shared)), quantize=kind)
-        for kind in kinds.values()
-    ]
-    with torch.no_grad():
-        *times, plain = microseconds([_captured(each) for each in (*models, theirs)], rests=False)
+    ours = {
+        name: gs.replace_linears(copy.deepcopy(theirs, dict(shared)), quantize=kind)
+        for name, kind in kinds.items()
+    }
     print(f"\n{'A token of Llama 8B, in ms':28}{'gs':>9}{'BF16':>10}{'ratio':>7}")
-    for name, ours in zip(kinds, times, strict=True):
-        print(f"{f'8B, {name}':28}{ours / 1e3:9.2f}{plain / 1e3:10.2f}{plain / ours:7.2f}")
+    _report_rows(ours, theirs)
+    for model in ours["8B, 4 bits"], theirs:
+        _fuse_norms(model)
+    _report_rows({"4 bits, fused norms in both": ours["8B, 4 bits"]}, theirs)

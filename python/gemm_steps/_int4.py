@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
-from gemm_steps import _operators
 from gemm_steps._checks import DTYPES, check_inference, check_tensors
+from gemm_steps._library import binding
 
 _16_BITS = (torch.bfloat16, torch.float16)
 GROUP = 128  # neighbours in a row that share a scale
@@ -90,8 +91,11 @@ def int4_linear(x: Tensor, packed: PackedInt4) -> Tensor:
     if not isinstance(packed, PackedInt4):
         raise TypeError(f"packed must come from pack_int4, but is a {type(packed).__name__}")
     weights, scales, n = packed
+    out = None if is_dynamo_compiling() else binding.int4_linear_if_plain(x, weights, scales, n)
+    if out is not None:
+        return out
     check_inference("int4_linear", x=x, scales=scales)
-    return _operators.int4_linear(x, weights, scales, n)
+    return torch.ops.gemm_steps.int4_linear.default(x, weights, scales, n)
 
 
 def _check_checkpoint(packed: Tensor, scale: Tensor, shape: Tensor | None) -> tuple[int, int]:

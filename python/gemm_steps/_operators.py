@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.compiler import is_compiling
+from torch.compiler import is_dynamo_compiling
 from torch.overrides import has_torch_function
 from torch.utils.flop_counter import register_flop_formula
 
@@ -22,7 +22,7 @@ def _operator(name: str) -> Callable[..., Any]:
     traced, direct = getattr(torch.ops.gemm_steps, name).default, getattr(binding, name)
 
     def call(*args: Any) -> Any:
-        return traced(*args) if is_compiling() or has_torch_function(args) else direct(*args)
+        return traced(*args) if is_dynamo_compiling() or has_torch_function(args) else direct(*args)
 
     return call
 
@@ -31,7 +31,6 @@ matmul = _operator("matmul")
 fused_linear = _operator("fused_linear")
 quantize_fp8 = _operator("quantize_fp8")
 fp8_linear = _operator("fp8_linear")
-int4_linear = _operator("int4_linear")
 attention = _operator("attention")
 
 

@@ -4,7 +4,7 @@ from tools.project import ToolError, read
 from tools.results import DEFAULT_GPU, RECORDED
 
 # Which of a row's figures is the ratio. The quotient of the rounded times may differ from it.
-_COLUMNS = {"eager": 2, "compiled": 4, "flash": 2, "cudnn": 5}
+_COLUMNS = {"eager": 2, "compiled": 4, "layer": 5, "flash": 2, "cudnn": 5}
 
 
 def torch_ratio(
