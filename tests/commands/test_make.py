@@ -125,7 +125,7 @@ def test_a_recorded_profile_is_found_by_another_name_of_its_type(make):
 
 
 def test_help_shows_each_option_of_an_operation_once(make):
-    shown = re.findall(r"\b([A-Z]+)=", make("help", status=0).stdout)
+    shown = re.findall(r"\b([A-Z_]+)=", make("help", status=0).stdout)
     for name in usual_fields(exact=True) | usual_fields(exact=False):
         assert shown.count(name.upper()) == 1
 
