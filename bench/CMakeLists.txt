@@ -100,11 +100,6 @@ foreach(op IN LISTS operations)
   endforeach()
 endforeach()
 
-# Stream-K beside the steps that chapter 19 compares it with.
-gemm_add_kernels(stream_k SOURCE alternatives/stream_k.cu NAME your_kernel)
-add_executable(stream_k_bench EXCLUDE_FROM_ALL)
-target_link_libraries(stream_k_bench PRIVATE bench_main stream_k_gpu step_17_tma_store_gpu step_19_split_k_gpu)
-
 add_subdirectory(profile)
 add_subdirectory(program)
 add_subdirectory(labs)

@@ -18,6 +18,7 @@ add_subdirectory(.. steps EXCLUDE_FROM_ALL)
 if(for_any_gpu) # FP32 and FP16 run on a T4 too, and FP32 is all that Hopper would have to compile
   set_target_properties(gemm_steps_tile_choice PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90")
   set_target_properties(gemm_steps_tuned_matmul PROPERTIES CUDA_ARCHITECTURES "75-real;80")
+  set_target_properties(gemm_steps_stream_k PROPERTIES CUDA_ARCHITECTURES "80;90-real") # dependent launch
   set_target_properties(gemm_steps_mma PROPERTIES CUDA_ARCHITECTURES 75)
 endif()
 

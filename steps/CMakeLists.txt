@@ -37,3 +37,5 @@ add_step(29_attention           PARENT 24 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor
          OP attention)
 add_step(30_hopper_attention    PARENT 29 TYPES fp16 bf16 NEEDS 9.0a PEAK tensor   IDEA "run the softmax under the products"
          OP attention FIELDS from_end)
+add_step(31_stream_k            PARENT 25 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor   IDEA "share out the work along K, so that every SM has the same amount"
+         OP matmul FIELDS layout batch batching epilogue output)

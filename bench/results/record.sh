@@ -44,14 +44,11 @@ run near gemm_bench --steps=19 --repeats=7 \
 # Cubes between those of the suite, with and without a whole number of tiles.
 run between gemm_bench --steps=21 --repeats=7 \
   --shape=300,448,576,640,896,1000,1152,1280,1400,1792,2304,2560,2816,3584,5000
-# Shapes whose tiles fill the last wave badly, where Stream-K has its best chance.
-run stream_k stream_k_bench --steps=17,19,your_kernel --repeats=7 \
-  --shape=128x4096x14336,128x10240x8192,1024x6144x4096,1024x10240x8192,2048x11008x4096,1536,2560,5120
 run exercises exercise_bench
 run drills drill_benches
 run labs/requests lab_requests
 
-# Steps 23 to 26, and the library's matmul.
+# Steps 23 to 26 and 31, and the library's matmul.
 run matmul matmul_bench
 for layout in nn nt tn tt; do
   run layout_$layout matmul_bench --layout=$layout --steps=23,26,tuned
@@ -69,7 +66,9 @@ for suite in llama3 sizes near; do
 done
 run lesson matmul_bench --layout=nt --dtype=bf16 --steps=26,tuned --repeats=7 \
   --shape=512,1536,4096,16x4096x14336,130x4096x4096
-run wide matmul_bench --suite=wide --dtype=bf16 --steps=25,tuned --repeats=3
+run stream_k matmul_bench --layout=tn --steps=25,31 --repeats=7 \
+  --shape=64x64x262144,256x256x65536,320x1280x65536,2304x2048x16384,4096
+run wide matmul_bench --suite=wide --dtype=bf16 --steps=25,31,tuned --repeats=3
 run labs/library lab_library
 run labs/planner lab_planner
 

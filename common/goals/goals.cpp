@@ -313,7 +313,7 @@ Goals shape_goals() {
         {.sms = 132}}}};
 }
 
-// Steps 23 to 26.
+// Steps 23 to 26, and 31.
 Goals layer_goals() {
   const Goal transposes{
       {tensor_cores(), no_conflict(),
@@ -344,7 +344,16 @@ Goals layer_goals() {
         "Pass the turn on, and release the last stage, before the epilogue. Otherwise nothing "
         "hides it."}},
       {.shape = {256, 768, 1536}, .sms = 2}};  // so that a block has several tiles
-  return {{"23", transposes}, {"24", batches}, {"25", epilogues}, {"26", ping_pong}};
+  // A block's reads in both kernels count. So one that adds up a whole tile misses the bound,
+  // however many blocks shared that tile.
+  const Goal stream_k{
+      {tensor_cores(),
+       busiest_block(5,
+                     "Share a tile's K among all the SMs, and let several blocks add up "
+                     "the partial sums, each for a part of the tile.")},
+      {.shape = {64, 64, 65536}, .fields = {{"layout", "tn"}}, .sms = 132}};
+  return {
+      {"23", transposes}, {"24", batches}, {"25", epilogues}, {"26", ping_pong}, {"31", stream_k}};
 }
 
 // Steps 27 to 30.

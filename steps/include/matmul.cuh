@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// The arguments that steps 23 to 26 and the library take. Each defines, in its own namespace,
+/// The arguments that steps 23 to 26, 31 and the library take. Each defines, in its own namespace,
 ///
 ///     cudaError_t matmul(const Matmul<__half>& args, cudaStream_t stream = nullptr);
 ///

@@ -35,6 +35,8 @@ GIVEN = {
     "29": "Attention<T> args; int h; float left[4], right[4];",
     "30": "float scores[16][4], out[16][4]; uint32_t q[8][4], p[8][4];"
     "Panel<T, 128> keys[2], values[2];",
+    "31": "Matmul<T> args; Matrix<T> stored; int tiles, first, sharers; int64_t line;"
+    "cudaStream_t stream;",
 }
 DEFINED_IN_HEADERS = {
     name

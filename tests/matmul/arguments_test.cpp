@@ -81,8 +81,11 @@ TEST_CASE("Aligned operands are never copied, whatever C is", "[arguments]") {
   CHECK(workspace_bytes(args_of(workload.call())) == 0);
   for_each_taker(problem, [&](const harness::Launcher& launcher) {
     CHECK(workload.check(launcher).passed());
-    CHECK(emulator.last_run.scratch_bytes == 0);
-    CHECK(emulator.last_run.launches.size() == 1);
+    const auto& launches = emulator.last_run.launches;
+    // Step 31 keeps its partial sums in scratch memory, and adds them up in a second kernel.
+    const bool fixes_up = launches.back().kernel.starts_with("fix_up_kernel");
+    CHECK((emulator.last_run.scratch_bytes != 0) == fixes_up);
+    CHECK(launches.size() == (fixes_up ? 2 : 1));
   });
 }
 

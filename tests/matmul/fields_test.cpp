@@ -89,10 +89,10 @@ TEST_CASE("A batch whose size overflows 64 bits is refused", "[input]") {
 }
 
 TEST_CASE("The fields choose the steps, and a step that was named says what it lacks", "[input]") {
-  CHECK(steps_of({}) == "19 22 23 24 25 26 tuned");
-  CHECK(steps_of({"--layout=tn"}) == "23 24 25 26 tuned");
-  CHECK(steps_of({"--batch=2"}) == "24 25 26 tuned");
-  CHECK(steps_of({"--output=fp32"}) == "25 26 tuned");
+  CHECK(steps_of({}) == "19 22 23 24 25 26 31 tuned");
+  CHECK(steps_of({"--layout=tn"}) == "23 24 25 26 31 tuned");
+  CHECK(steps_of({"--batch=2"}) == "24 25 26 31 tuned");
+  CHECK(steps_of({"--output=fp32"}) == "25 26 31 tuned");
   CHECK(steps_of({"--formula=x"}).empty());
   CHECK(steps_of({"--formula=x", "--steps=25"}) == "(25: takes no custom epilogue)");
   CHECK(steps_of({"--layout=nt", "--batch=2", "--steps=22,23,24"}) ==

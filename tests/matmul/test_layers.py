@@ -19,10 +19,10 @@ def rows(output):
 @pytest.mark.parametrize(
     ("options", "numbers"),
     [
-        (["OP=matmul"], "19 22 23 24 25 26 tuned"),
-        (["LAYOUT= TN"], "23 24 25 26 tuned"),
-        (["BATCH=3", "BATCHING=heads"], "24 25 26 tuned"),
-        (["EPILOGUE=bias + SwiGLU", "OUTPUT=fp32", "BETA=1"], "25 26 tuned"),
+        (["OP=matmul"], "19 22 23 24 25 26 31 tuned"),
+        (["LAYOUT= TN"], "23 24 25 26 31 tuned"),
+        (["BATCH=3", "BATCHING=heads"], "24 25 26 31 tuned"),
+        (["EPILOGUE=bias + SwiGLU", "OUTPUT=fp32", "BETA=1"], "25 26 31 tuned"),
         (["STEPS=22,23"], "22 23"),
         (["STEP=ping_pong"], "26"),
         (["STEPS=08, Tuned"], "08 tuned"),
@@ -65,7 +65,7 @@ def test_a_custom_epilogue_passes_with_its_own_formula_and_no_other(make):
     assert "FAILS on the given problem" in output
 
 
-@pytest.mark.parametrize("number", ["23", "24", "25"])
+@pytest.mark.parametrize("number", ["23", "24", "25", "31"])
 def test_tune_finds_a_steps_tiles_and_lifts_its_limit_on_shared_memory(number):
     source = Source(find_step(number).path)
     assert source.fields[:2] == ["block_m", "block_n"]

@@ -39,6 +39,10 @@ std::vector<Case> cases_of(const Subject& subject) {
   add({256, 256, 1024}, 4);
   if (subject.step->unique_name() == "tuned_int4_linear") add({60, 120, 2048}, 2);  // splits K
   if (subject.step->op == "fp8") add({392, 520, 768}, 2, {"scales=blocks"});
+  if (subject.step->name == "31_stream_k") {
+    add({9, 184, 8200}, 4);
+    cases.back().only_blocks = {0, 1, 2};  // the first block never has a second piece
+  }
   if (subject.step->name == "26_ping_pong" ||
       subject.step->unique_name() == "tuned_matmul") {  // each of these has a way to C of its own
     add({128, 512, 64}, 1, {"beta=1"});
@@ -102,7 +106,8 @@ std::string left_out(const std::string& instruction) {
 emulator::Result run(const Subject& subject, const Case& test, const Mutate& mutate) {
   harness::EmulatorBackend backend;
   backend.options.card.sms = test.emulated_sms;
-  backend.options.only_blocks = {0};
+  backend.options.only_blocks =
+      test.only_blocks.empty() ? decltype(test.only_blocks){0} : test.only_blocks;
   backend.options.mutate = mutate;
   backend.run(subject.launcher(backend), harness::Unfilled(backend, test.problem));
   return std::move(backend.last_run);

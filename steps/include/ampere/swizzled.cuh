@@ -11,12 +11,14 @@ namespace gemm_steps {
 /// row's chunks are shuffled, by XOR, until those 8 fall in different banks.
 template <typename T, int kRows, int kCols>
 struct alignas(128) Swizzled {
-  static_assert(kCols % 32 == 0, "a row must end after half of the 32 banks, or after all of them");
+  static_assert(kCols == 16 || kCols % 32 == 0,
+                "a row must end after 8, 16 or all of the 32 banks");
   T values[kRows][kCols];  ///< In shuffled order.
 
   /// The element at (row, col).
   __device__ T& at(unsigned row, unsigned col) {
-    const unsigned shuffle = kCols % 64 == 0 ? row % 8 : row / 2 % 4;  // other rows pair up
+    constexpr unsigned kRowsInLine = kCols % 64 == 0 ? 1 : kCols == 16 ? 4 : 2;  // share the banks
+    const unsigned shuffle = row / kRowsInLine % (8 / kRowsInLine);
     return values[row][col ^ (8 * shuffle)];
   }
 

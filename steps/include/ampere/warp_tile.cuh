@@ -149,14 +149,16 @@ __device__ void lay_out(Swizzled<T, kRows, kCols>& staged, const float (&acc)[kF
 template <int kThreads, typename T, int kRows, int kCols>
 __device__ void store_tile(Matrix<T> c, Swizzled<T, kRows, kCols>& staged) {
   if (!c.aligned()) {
-    for (int i = threadIdx.x; i < kRows * kCols; i += kThreads) {
+    for (int i = threadIdx.x; i < min(c.rows, kRows) * kCols; i += kThreads) {
       const int row = i / kCols;
       const int col = i % kCols;
       if (c.contains(row, col)) c.at(row, col) = staged.at(row, col);
     }
     return;
   }
-  using P = LinePatch<kThreads, kRows, kCols>;
+  constexpr int kVectors = kRows * kCols / 8;  // a small tile has fewer of them than threads
+  if (kVectors < kThreads && threadIdx.x >= kVectors) return;
+  using P = LinePatch<(kVectors < kThreads ? kVectors : kThreads), kRows, kCols>;
   const Matrix<T> to = c.window(P::thread_row(), P::thread_col());
 #pragma unroll
   for (int i = 0; i < P::kMoves; ++i) {

@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace gemm_steps {
 
@@ -29,10 +30,10 @@ struct Patch {
   __device__ static int col(int moves) { return moves % (kCols / kWidth) * kWidth; }
 };
 
-/// A patch of 16-bit elements in 16-byte vectors. It is one cache line wide, or half of one if the
+/// A patch of 16-bit elements in 16-byte vectors. It is one cache line wide, or part of one if the
 /// tile has no whole number of them. A tile with too few rows for that gets a wider patch.
 template <int kThreads, int kRows, int kCols>
 using LinePatch =
-    Patch<kThreads, 8, kRows, kCols, std::max(kCols % 64 == 0 ? 64 : 32, 8 * kThreads / kRows)>;
+    Patch<kThreads, 8, kRows, kCols, std::max(std::gcd(kCols, 64), 8 * kThreads / kRows)>;
 
 }  // namespace gemm_steps
