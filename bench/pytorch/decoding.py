@@ -53,7 +53,6 @@ class Shape(NamedTuple):
 
 _MASKED = [
     Shape(32, 32, 8, 1, 8192, 128, ragged=True),
-    Shape(4, 32, 8, 4, 8192, 128, from_end=True),
     Shape(1, 32, 8, 512, 4096, 128, from_end=True),
     Shape(4, 32, 8, 512, 4096, 128, ragged=True, from_end=True),
 ]
@@ -110,24 +109,24 @@ def _exact(q: Tensor, k: Tensor, v: Tensor, visible: Tensor) -> Tensor:
 
 
 def _theirs(shape: Shape, visible: Tensor, inputs: list[Tensor]) -> dict[str, Attend]:
-    """Each backend that takes the call, with each way to give it the mask."""
-    masks: dict[str, Tensor | None] = {"": None}
+    """Each backend that takes the call. Flash takes no mask but a causal one, and that by name."""
+    masks: dict[str, Tensor | None] = dict.fromkeys(_BACKENDS)
     if shape.ragged or shape.from_end:  # a mask that is added needs no conversion in each call
-        masks = {"": visible.to(inputs[0].dtype).log()}
+        masks = dict.fromkeys(_BACKENDS, visible.to(inputs[0].dtype).log())
     if shape.from_end and not shape.ragged:
-        masks[" "] = causal_lower_right(shape.queries, shape.keys)
+        masks["flash"] = causal_lower_right(shape.queries, shape.keys)
 
     def attend(backend: SDPBackend, mask: Tensor | None, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         with sdpa_kernel(backend):
             return scaled_dot_product_attention(q, k, v, mask, enable_gqa=q.shape[1] != k.shape[1])
 
     found: dict[str, Attend] = {}
-    for (name, backend), (suffix, mask) in itertools.product(_BACKENDS.items(), masks.items()):
+    for name, backend in _BACKENDS.items():
         try:
-            attend(backend, mask, *inputs)
+            attend(backend, masks[name], *inputs)
         except RuntimeError:
             continue
-        found[name + suffix] = partial(attend, backend, mask)
+        found[name] = partial(attend, backend, masks[name])
     return found
 
 
