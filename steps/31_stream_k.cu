@@ -445,10 +445,12 @@ cudaError_t launch_tile(const Matmul<T>& args, const Operands<T>& operands, Shar
 
 // The nanoseconds until the busiest SM finishes. These constants and the tiles' were fitted to an
 // H200, on seeds 1 and 2 of the suite `wide`.
-double predict(const WarpTiling& tile, const Shares& shares, int rows, int sm_count) {
+template <typename T>
+double predict(const WarpTiling& tile, const Shares& shares, const Matmul<T>& args, int sm_count) {
   constexpr double kMultiplyAdds = 2560;  // of an SM in a nanosecond, at a `speed` of 100
   constexpr double kLatency = 480;        // of a stage's copies; the stages in flight share it
-  constexpr double kOutOfStep = 1.12;     // runs at unequal places along K find less in L2
+  constexpr double kOutOfStep = 1.12;     // the least that runs lose at unequal places along K
+  constexpr double kDramBytes = 30;       // for an SM in a nanosecond
   constexpr double kFixUp = 2400;         // for the second kernel, however little it adds up
   constexpr double kSlotBytes = 68;       // of partial sums, for an SM in a nanosecond
 
@@ -461,13 +463,20 @@ double predict(const WarpTiling& tile, const Shares& shares, int rows, int sm_co
   const double whole = time(shares.whole_tiles, shares.k_tiles, 1);
   if (shares.sharers == 0) return whole;
 
+  const int rows = std::min(args.m, tile.block_m);
   const int run =
       static_cast<int>(std::ceil(1.0 * shares.k_tiles * shares.shared_tiles / shares.sharers));
   const bool in_step = shares.sharers % shares.shared_tiles == 0;  // no run passes a tile's end
-  const double runs =
-      in_step ? time(shares.sharers, run, 1) : kOutOfStep * time(shares.sharers, run, 2);
+  double runs = time(shares.sharers, run, in_step ? 1 : 2);
+  if (!in_step) {
+    // What a tile has in common with its neighbours may have left L2 before they come to read it.
+    const int common = (args.n > tile.block_n ? rows : 0) +
+                       (args.m > tile.block_m ? std::min(args.n, tile.block_n) : 0);
+    const double bytes = 2.0 * shares.shared_tiles * common * args.k;
+    runs = std::max(kOutOfStep * runs, bytes / (kDramBytes * sm_count));
+  }
   const int slots = shares.sharers + (in_step ? 0 : shares.shared_tiles);
-  const double bytes = 4.0 * slots * std::min(rows, tile.block_m) * tile.block_n;
+  const double bytes = 4.0 * slots * rows * tile.block_n;
   return whole + runs + kFixUp + bytes / (kSlotBytes * sm_count);
 }
 
@@ -490,7 +499,7 @@ Plan choose_plan(const Matmul<T>& args, int sm_count) {
     const int k_tiles = ceil_div(args.k, tile.block_k);
     const auto consider = [&](int shared_tiles, int sharers) {
       const Shares shares{tiles - shared_tiles, shared_tiles, sharers, k_tiles};
-      const double time = predict(tile, shares, args.m, sm_count);
+      const double time = predict(tile, shares, args, sm_count);
       if (time >= least) return;
       least = time;
       best = {index, shares};

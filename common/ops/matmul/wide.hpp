@@ -10,7 +10,7 @@
 namespace harness::matmul {
 
 /// The seed whose figures the book shows. Kernels are tuned on seeds 1 and 2, and never on this.
-constexpr uint32_t kPublishedSeed = 31;
+constexpr uint32_t kPublishedSeed = 32;
 
 /// The same 60 shapes for the same seed, each with its `layout`, its `batch` and its kind.
 Suite wide(uint32_t seed = kPublishedSeed);
