@@ -76,7 +76,7 @@ constexpr std::array<WarpTiling, 1> kFixUpTile = {{
 constexpr int kGroupM = 16;      // rows of tiles that are worked through together
 constexpr int kFixUpWarps = 16;  // at most, for one small tile
 
-// K tiles `begin` to `end` of one tile of C.
+// The K tiles of one tile of C from `begin` up to, and not including, `end`.
 struct Piece {
   int tile;
   int begin;
@@ -443,8 +443,8 @@ cudaError_t launch_tile(const Matmul<T>& args, const Operands<T>& operands, Shar
                           warps * sizeof(float4[4][32]), stream, args, shares);
 }
 
-// The nanoseconds until the busiest SM finishes. These constants and the tiles' were fitted to an
-// H200, on seeds 1 and 2 of the suite `wide`.
+// The nanoseconds until the busiest SM finishes. But for DRAM's rate, these constants and the
+// tiles' were fitted to an H200, on seeds 1 and 2 of the suite `wide`.
 template <typename T>
 double predict(const WarpTiling& tile, const Shares& shares, const Matmul<T>& args, int sm_count) {
   constexpr double kMultiplyAdds = 2560;  // of an SM in a nanosecond, at a `speed` of 100
