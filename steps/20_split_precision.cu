@@ -7,7 +7,7 @@
 /// the time that the FP32 units need for one. The rest is step 18, with a smaller tile, and
 /// with its ring, its schedule and its launch taken from headers.
 ///
-/// An infinity in A or B gives NaN in its row or column of C. Values under 2^-110 lose low bits.
+/// A warp that meets an infinity, a NaN or a tiny value falls back on plain FP32 arithmetic.
 /// Takes 6 bytes of scratch memory for each element of A and of B.
 ///
 /// Needs an H100 or H200.
@@ -22,10 +22,10 @@
 
 #include "include/check.cuh"
 #include "include/descriptor.cuh"
-#include "include/fragments.cuh"
 #include "include/hopper/ring.cuh"
 #include "include/launch/clusters.cuh"
 #include "include/matrix.cuh"
+#include "include/pieces.cuh"
 #include "include/ptx/cluster.cuh"
 #include "include/ptx/mbarrier.cuh"
 #include "include/ptx/target.cuh"
@@ -37,12 +37,6 @@
 
 namespace gemm_steps::split_precision {
 namespace {
-
-using Piece = __nv_bfloat16;  // 8 of FP32's 24 bits, and all of its range
-constexpr int kHigh = 0;
-constexpr int kMiddle = 1;
-constexpr int kLow = 2;
-constexpr int kPieces = 3;
 
 constexpr int kBlockM = 128;  // a block computes kBlockM x kBlockN elements of C
 constexpr int kBlockN = 128;
@@ -80,32 +74,21 @@ struct Shared {
 using PipelineState = Ring<kStages>::PipelineState;
 using Accumulators = float[kBlockN / 8][4];  // each lane holds 4 values of a 16 x 8 fragment
 
-// Writes the pieces of `from`, 4 elements to a thread, as three matrices one after the other. Each
-// piece is the nearest BF16 value to what the pieces before it left over.
+// Writes the pieces of `from`, 4 elements to a thread, as three matrices one after the other.
 __global__ void split_kernel(Matrix<const float> from, Matrix<Piece> to) {
-  constexpr float kLargestPiece = 0x1.fep127f;  // the largest floats would round up to infinity
-  const auto finite = [&](float value) {
-    return fminf(fmaxf(value, -kLargestPiece), kLargestPiece);
-  };
   const int col = (blockIdx.x * blockDim.x + threadIdx.x) * 4;
   if (col >= from.cols) return;
   for (int row = blockIdx.y * blockDim.y + threadIdx.y; row < from.rows;
        row += gridDim.y * blockDim.y) {
-    float rest[4];
+    float values[4];
 #pragma unroll
-    for (int i = 0; i < 4; ++i) rest[i] = col + i < from.cols ? from.at(row, col + i) : 0.0f;
+    for (int i = 0; i < 4; ++i) values[i] = col + i < from.cols ? from.at(row, col + i) : 0.0f;
+    uint32_t pairs[kPieces][2];
+    split_pairs(pairs, values);
 #pragma unroll
     for (int piece = 0; piece < kPieces; ++piece) {
-      uint32_t pairs[2];
-#pragma unroll
-      for (int i = 0; i < 4; i += 2) {
-        pairs[i / 2] = piece == kHigh ? pack<Piece>(finite(rest[i]), finite(rest[i + 1]))
-                                      : pack<Piece>(rest[i], rest[i + 1]);
-        rest[i] -= unpack<Piece>(pairs[i / 2]).x;
-        rest[i + 1] -= unpack<Piece>(pairs[i / 2]).y;
-      }
       Piece* out = &to.at(row, col) + static_cast<size_t>(piece) * to.rows * to.ld;
-      *reinterpret_cast<uint2*>(out) = {pairs[0], pairs[1]};
+      *reinterpret_cast<uint2*>(out) = {pairs[piece][0], pairs[piece][1]};
     }
   }
 }
@@ -175,6 +158,15 @@ __device__ void consume(Accumulators& acc, Shared& shared, PipelineState& state,
   }
 }
 
+// The way out for a warp whose sums are not to be trusted. A row or a column past the edge stands
+// for the last, since its results are never stored.
+__device__ void multiply_again(Accumulators& acc, Matrix<const float> a, Matrix<const float> b,
+                               int row0, int col0) {
+  multiply_plainly(
+      acc, a.cols, [&](int row, int k) { return a.at(min(row0 + row, a.rows - 1), k); },
+      [&](int k, int col) { return b.at(k, min(col0 + col, b.cols - 1)); });
+}
+
 // A warp stores its 16 rows of the tile. Lane l holds pairs of columns in rows l / 4 and l / 4 + 8.
 __device__ void store_results(Matrix<float> c, int row0, int col0, const Accumulators& acc,
                               float alpha, float beta) {
@@ -191,8 +183,8 @@ __device__ void store_results(Matrix<float> c, int row0, int col0, const Accumul
 }
 
 __global__ void CLUSTER_DIMS(kClusterBlocks, 1, 1) __launch_bounds__(kThreads, 1)
-    gemm_kernel(float alpha, const __grid_constant__ Maps a, const __grid_constant__ Maps b, int k,
-                float beta, Matrix<float> c) {
+    gemm_kernel(float alpha, const __grid_constant__ Maps a, const __grid_constant__ Maps b,
+                Matrix<const float> plain_a, Matrix<const float> plain_b, float beta, Matrix<float> c) {
   extern __shared__ __align__(1024) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared*>(memory);
   const auto schedule = schedule_of(c);
@@ -200,7 +192,7 @@ __global__ void CLUSTER_DIMS(kClusterBlocks, 1, 1) __launch_bounds__(kThreads, 1
   const int cluster = schedule.cluster();
   const int clusters = schedule.clusters();
   const int warp = warp_index();
-  const int k_tiles = ceil_div(k, kBlockK);
+  const int k_tiles = ceil_div(plain_a.cols, kBlockK);
 
   if (threadIdx.x == 0) shared.ring.init(kConsumerWarps, kClusterBlocks);
   cluster_meet();  // nobody may use a barrier, in any block, before it is set up
@@ -220,7 +212,9 @@ __global__ void CLUSTER_DIMS(kClusterBlocks, 1, 1) __launch_bounds__(kThreads, 1
       const Corner corner = schedule.corner(tile);
       Accumulators acc = {};
       consume(acc, shared, state, warp / 4 * 64, k_tiles);
-      store_results(c, corner.row + 16 * warp, corner.col, acc, alpha, beta);
+      const int row = corner.row + 16 * warp;
+      if (!are_trusted(acc)) multiply_again(acc, plain_a, plain_b, row, corner.col);
+      store_results(c, row, corner.col, acc, alpha, beta);
     }
   }
 }
@@ -255,16 +249,18 @@ cudaError_t gemm(int m, int n, int k, float alpha, const float* a, int lda, cons
   if (m == 0 || n == 0) return cudaSuccess;
   RETURN_IF_ERROR(require_wgmma());
 
+  const Matrix<const float> matrix_a{a, m, k, lda};
+  const Matrix<const float> matrix_b{b, k, n, ldb};
   const Matrix<float> matrix_c{c, m, n, ldc};
   Scratch scratch_a(stream);
   Scratch scratch_b(stream);
   Maps maps_a{};
   Maps maps_b{};
-  RETURN_IF_ERROR(split(maps_a, {a, m, k, lda}, kBlockM, scratch_a, stream));
-  RETURN_IF_ERROR(split(maps_b, {b, k, n, ldb}, kBlockK, scratch_b, stream));
+  RETURN_IF_ERROR(split(maps_a, matrix_a, kBlockM, scratch_a, stream));
+  RETURN_IF_ERROR(split(maps_b, matrix_b, kBlockK, scratch_b, stream));
 
   const ClusterGrid grid{schedule_of(matrix_c).tiles(), kClusterBlocks, kThreads};
-  return launch_clusters<Shared>(gemm_kernel, grid, stream, alpha, maps_a, maps_b, k, beta,
+  return launch_clusters<Shared>(gemm_kernel, grid, stream, alpha, maps_a, maps_b, matrix_a, matrix_b, beta,
                                  matrix_c);
 }
 

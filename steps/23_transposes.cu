@@ -191,6 +191,7 @@ cudaError_t launch(const Matmul<T>& args, cudaStream_t stream) {
   if (!valid_arguments(args)) return cudaErrorInvalidValue;
   if (args.batch != 1 || has_epilogue(args)) return cudaErrorNotSupported;
   if (args.m == 0 || args.n == 0) return cudaSuccess;
+  if (!has_few_enough_tiles(args.m, args.n)) return cudaErrorInvalidConfiguration;
   RETURN_IF_ERROR(require_target(80));
 
   Operands<T> operands;

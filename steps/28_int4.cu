@@ -289,6 +289,7 @@ template <typename T>
 cudaError_t launch(Int4Linear<T> args, cudaStream_t stream) {
   if (!valid_arguments(args)) return cudaErrorInvalidValue;
   if (args.m == 0 || args.n == 0) return cudaSuccess;
+  if (!has_few_enough_tiles(args.m, args.n)) return cudaErrorInvalidConfiguration;
   RETURN_IF_ERROR(require_target(80));
 
   Matrix<const T> a{args.a, args.m, args.k, args.lda};

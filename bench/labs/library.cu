@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The library lab: what each trick of the library's 16-bit Hopper kernel is worth.
+// The library lab: what each trick of the library's matmul is worth on Hopper.
 //
 // A trick that is a kind of plan is taken away by hiding such plans from the planner. A trick
 // inside the kernel is taken away by a Config that differs from the library's in one member.
@@ -10,6 +10,7 @@
 #include "common/console/table.hpp"
 #include "common/gpu/rotation.hpp"
 #include "common/gpu/statistics.hpp"
+#include "library/matmul/costs.cuh"
 #include "library/matmul/kernel.cuh"
 
 namespace bench::labs {
@@ -17,6 +18,8 @@ namespace {
 
 using namespace gemm_steps;
 using namespace gemm_steps::tuned::hopper_matmul;
+using gemm_steps::tuned::Kernel;
+using gemm_steps::tuned::Route;
 using harness::Launcher;
 using harness::Problem;
 using Bf16 = __nv_bfloat16;
@@ -78,19 +81,22 @@ struct NoEarlyHandover : Config<Bf16, kSmall> {
   using Tiles = ClearedFirst;
 };
 
-using Filter = std::function<bool(Tile, Team)>;
+using Filter = std::function<bool(Route)>;
 
-// What the planner would choose if it knew only the plans that `keep` accepts.
-Plan plan_among(const Lab& lab, const Problem& problem, const Filter& keep) {
-  return choose_plan(std::size(kTiles), [&](Plan plan) {
-    if (!keep(kTiles[plan.tile], plan.team)) return kNever;
-    return estimate_clocks(plan, settings_of(problem), lab.device.sms);
-  });
+// What the planner would choose if it knew only the routes that `keep` accepts.
+template <typename T = Bf16>
+Route route_among(const Lab& lab, const Problem& problem, const Filter& keep) {
+  return tuned::choose_route(tuned::simplified(settings_of<T>(problem)),
+                             {lab.device.sms, Kernel::kHopper}, keep)
+      .value();
 }
 
-Launcher launcher_of(Plan plan) {
-  return layer_launcher(
-      [plan](const Layer& args, cudaStream_t stream) { return run_plan(plan, args, stream); });
+// Keeps only routes of the 16-bit Hopper kernel, with no slices.
+Filter hopper_with(const std::function<bool(Tile, Team)>& keep) {
+  return [keep](Route route) {
+    return route.kernel == Kernel::kHopper && route.slices == 1 &&
+           keep(kTiles[route.plan.tile], route.plan.team);
+  };
 }
 
 // Checks both, and times them in turns, so that a drifting clock treats them alike.
@@ -135,12 +141,12 @@ void show_plans(Lab& lab) {
   Table table = table_of("plans",
                          "Kinds of plan, in BF16 with N x K weights: the planner's choice without "
                          "such plans, and with them. The row of ping-pong has a bias and a GELU.");
-  const auto add = [&](const std::string& trick, harness::Shape shape, const Filter& lacks_it,
+  const auto add = [&](const std::string& trick, harness::Shape shape, const auto& lacks_it,
                        const std::string& epilogue = "none") {
     const Problem problem = layer_problem(shape, {"layout=nt", "epilogue=" + epilogue});
-    const Plan any = plan_among(lab, problem, [](Tile, Team) { return true; });
-    table.rows.push_back(compare(
-        lab, trick, problem, launcher_of(plan_among(lab, problem, lacks_it)), launcher_of(any)));
+    const Route any = route_among(lab, problem, hopper_with([](Tile, Team) { return true; }));
+    const Route without = route_among(lab, problem, hopper_with(lacks_it));
+    table.rows.push_back(compare(lab, trick, problem, launcher_of(without), launcher_of(any)));
   };
   add("small tiles", {512, 512, 512},
       [](Tile tile, Team) { return tile.block_m >= 128 && tile.block_n >= 128; });
@@ -158,13 +164,14 @@ void show_plans(Lab& lab) {
 template <typename Without>
 Row compare_configs(const Lab& lab, const std::string& trick, harness::Shape shape) {
   const Problem problem = layer_problem(shape, {"layout=nt"});
-  const Plan plan = plan_among(lab, problem, [](Tile tile, Team) {
-    return tile.block_m == Without::kBlockM && tile.block_n == Without::kBlockN;
+  const Route route =
+      route_among(lab, problem, hopper_with([](Tile tile, Team) {
+                    return tile.block_m == Without::kBlockM && tile.block_n == Without::kBlockN;
+                  }));
+  const Launcher without = layer_launcher([route](const Layer& args, cudaStream_t stream) {
+    return launch_tile<Without>(route.plan.team, 1, args, stream);
   });
-  const Launcher without = layer_launcher([plan](const Layer& args, cudaStream_t stream) {
-    return launch_tile<Without>(plan.team, args, stream);
-  });
-  return compare(lab, trick, problem, without, launcher_of(plan));
+  return compare(lab, trick, problem, without, launcher_of(route));
 }
 
 void show_kernel(Lab& lab) {
@@ -179,6 +186,37 @@ void show_kernel(Lab& lab) {
   lab.show(table);
 }
 
+// The planner's choice without one kernel, or without slices, and with all routes.
+template <typename T>
+Row compare_routes(const Lab& lab, const std::string& trick, harness::Shape shape,
+                   const std::vector<std::string>& fields, const Filter& lacks_it) {
+  Problem problem = layer_problem(shape, fields);
+  if (std::is_same_v<T, float>) problem.dtype = harness::DType::kFp32;
+  const Route any = route_among<T>(lab, problem, [](Route) { return true; });
+  return compare(lab, trick, problem, launcher_of<T>(route_among<T>(lab, problem, lacks_it)),
+                 launcher_of<T>(any));
+}
+
+void show_routes(Lab& lab) {
+  Table table = table_of("routes",
+                         "Other routes: the planner's choice without each, and with it. The rows "
+                         "of mma and tiny are batches, of 4,096 and 65,536 products.");
+  const auto whole = [](Route route) { return route.slices == 1; };
+  const auto no = [](Kernel kernel) {
+    return [kernel](Route route) { return route.kernel != kernel; };
+  };
+  table.rows = {
+      compare_routes<Bf16>(lab, "slices, BF16", {64, 64, 262144}, {"layout=tn"}, whole),
+      compare_routes<float>(lab, "slices, FP32", {64, 64, 262144}, {"layout=tn"}, whole),
+      compare_routes<float>(lab, "pieces, FP32", {4096, 4096, 4096}, {"layout=nt"},
+                            no(Kernel::kPieces)),
+      compare_routes<float>(lab, "thin, FP32", {1, 14336, 4096}, {"layout=nt"}, no(Kernel::kThin)),
+      compare_routes<Bf16>(lab, "mma, BF16", {49, 49, 30}, {"layout=nt", "batch=4096"},
+                           no(Kernel::kMma)),
+      compare_routes<Bf16>(lab, "tiny, BF16", {4, 4, 4}, {"batch=65536"}, no(Kernel::kTiny))};
+  lab.show(table);
+}
+
 }  // namespace
 
 const char* lab_name() { return "library"; }
@@ -187,6 +225,7 @@ void run(Lab& lab) {
   require_hopper(lab);
   show_plans(lab);
   show_kernel(lab);
+  show_routes(lab);
 }
 
 }  // namespace bench::labs

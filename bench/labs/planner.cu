@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: MIT
 // The planner lab: fits the constants of the three kernels' estimates again, on this GPU.
 //
-// It times the plausible plans for each of a seeded sample of shapes. It fits the constants to two
-// thirds of the shapes, and reports on the others how much time the planner's choices lose.
+// It times the plausible plans for each of a seeded sample of shapes. It fits the constants to
+// three quarters of the shapes, and reports on the others how much time the planner's choices lose.
 #include <random>
+#include <ranges>
 
 #include "bench/labs/fit.hpp"
 #include "bench/labs/hopper.hpp"
 #include "common/console/table.hpp"
 #include "common/gpu/rotation.hpp"
 #include "common/ops/fp8/fp8.hpp"
+#include "common/ops/matmul/wide.hpp"
 #include "library/fp8/plans.cuh"
-#include "library/matmul/plans.cuh"
+#include "library/matmul/costs.cuh"
 #include "steps/19_split_k.cu"  // NOLINT(bugprone-suspicious-include): its estimate is its own
 
 namespace bench::labs {
@@ -20,49 +22,84 @@ namespace {
 using namespace gemm_steps;
 using harness::Problem;
 
-constexpr size_t kFitShapes = 36;
-constexpr size_t kTestShapes = 18;
-constexpr double kPlausible = 2;  // a plan is timed unless its estimate is so many times the lowest
+constexpr size_t kMostPlans =
+    10;                           // of a problem's plans, those with the lowest estimates are timed
+constexpr double kPlausible = 2;  // unless an estimate is so many times the lowest
 constexpr double kMostFlop = 1.5e11;
+
+// One plan for one problem, not yet timed.
+struct Entrant {
+  std::function<double()> estimate;
+  harness::Launcher launcher;
+};
 
 // A kernel that has a planner.
 struct Kernel {
   std::string key;
   std::string file;  // that has its struct Fitted
-  int tile_count;
   std::vector<Constant> constants;
-  std::function<Problem(harness::Shape, size_t index)> problem;
-  std::function<double(Plan, const Problem&)> estimate;
-  std::function<harness::Launcher(Plan)> launcher;
+  std::vector<Problem> problems;
+  std::function<std::vector<Entrant>(const Problem&)> entrants;
 };
 
 // Each size is uniform in its logarithm. M is a number of tokens, and N and K are a layer's.
-std::vector<harness::Shape> sample_shapes() {
+template <typename MakeProblem>
+std::vector<Problem> sample_layers(MakeProblem make_problem) {
   std::mt19937 random(19);  // NOLINT(bugprone-random-generator-seed): the lab must repeat
   const auto size = [&](double least, double most, int multiple) {
     const double fraction = static_cast<double>(random()) / std::mt19937::max();
     return multiple * static_cast<int>(least * std::pow(most / least, fraction) / multiple);
   };
-  std::vector<harness::Shape> shapes;
-  while (shapes.size() < kFitShapes + kTestShapes) {
+  std::vector<Problem> problems;
+  while (problems.size() < 54) {
     const harness::Shape shape{size(8, 8192, 1), size(1024, 16384, 128), size(512, 16384, 128)};
-    if (2.0 * shape.m * shape.n * shape.k <= kMostFlop) shapes.push_back(shape);
+    if (2.0 * shape.m * shape.n * shape.k > kMostFlop) continue;
+    problems.push_back(make_problem(shape, problems.size()));
   }
-  return shapes;
+  return problems;
+}
+
+// The suite `wide`, in BF16 and FP32 by turns. The shipped constants never saw the last seed.
+std::vector<Problem> sample_wide() {
+  std::vector<Problem> problems;
+  for (const uint32_t seed : {1, 2, 3}) {
+    const harness::Suite suite = harness::matmul::wide(seed);
+    for (size_t i = 0; i < suite.shapes.size(); ++i) {
+      const bool fp32 = i % 2 == 1;
+      Problem problem = layer_problem(suite.shapes[i], {});
+      problem.dtype = fp32 ? harness::DType::kFp32 : harness::DType::kBf16;
+      problem.fields = suite.fields[i];
+      if (harness::find_operation("matmul").flops(problem) * (fp32 ? 6 : 1) <= kMostFlop)
+        problems.push_back(problem);
+    }
+  }
+  return problems;
+}
+
+// Each of a table's tiles with each team. `estimate` and `launcher` take the plan first.
+template <typename Estimate, typename MakeLauncher>
+auto each_plan(int tile_count, Estimate estimate, MakeLauncher launcher) {
+  return [=](const Problem& problem) {
+    std::vector<Entrant> entrants;
+    for (int tile = 0; tile < tile_count; ++tile) {
+      for (const Team team : kTeams) {
+        const Plan plan{tile, team};
+        entrants.push_back({[=] { return estimate(plan, problem); }, launcher(plan)});
+      }
+    }
+    return entrants;
+  };
 }
 
 Contest time_plans(const Lab& lab, const Kernel& kernel, const Problem& problem) {
-  const auto estimate = [&kernel, problem](Plan plan) { return kernel.estimate(plan, problem); };
-  const double lowest = estimate(choose_plan(kernel.tile_count, estimate));
+  std::vector<Entrant> entrants = kernel.entrants(problem);
+  std::ranges::stable_sort(entrants, {}, [](const Entrant& entrant) { return entrant.estimate(); });
   const harness::Rotation rotation(lab.gpu, lab.device, problem);
   Contest contest;
-  for (int tile = 0; tile < kernel.tile_count; ++tile) {
-    for (const Team team : kTeams) {
-      const Plan plan{tile, team};
-      if (estimate(plan) > kPlausible * lowest) continue;
-      harness::Timer timer = rotation.timer(kernel.launcher(plan), {.burst_share = 0.1});
-      contest.push_back({[=] { return estimate(plan); }, timer.measure().seconds});
-    }
+  for (const Entrant& entrant : entrants | std::views::take(kMostPlans)) {
+    if (entrant.estimate() > kPlausible * entrants.front().estimate()) break;
+    harness::Timer timer = rotation.timer(entrant.launcher, {.burst_share = 0.1});
+    contest.push_back({entrant.estimate, timer.measure().seconds});
   }
   return contest;
 }
@@ -81,11 +118,11 @@ std::vector<double> losses_of(std::span<const Contest> contests) {
 // Shows a kernel's constants before and after, and returns its losses.
 Row fit_again(Lab& lab, const Kernel& kernel) {
   std::vector<Contest> contests;
-  for (const harness::Shape shape : sample_shapes()) {
-    harness::show_progress("Timing " + std::string(kernel.key) + ", " + to_string(shape));
-    contests.push_back(time_plans(lab, kernel, kernel.problem(shape, contests.size())));
+  for (const Problem& problem : kernel.problems) {
+    harness::show_progress("Timing " + kernel.key + ", " + to_string(problem.shape));
+    contests.push_back(time_plans(lab, kernel, problem));
   }
-  const auto tests = std::span<const Contest>(contests).last(kTestShapes);
+  const auto tests = std::span<const Contest>(contests).last(contests.size() / 4);
 
   Table table{kernel.key,
               "The struct Fitted in " + std::string(kernel.file) + ".",
@@ -93,7 +130,7 @@ Row fit_again(Lab& lab, const Kernel& kernel) {
               {{"shipped", "shipped", 3}, {"fitted", "fitted here", 3}}};
   for (const auto& [name, value] : kernel.constants) table.rows.push_back({name, {*value}});
   Row losses{kernel.key, losses_of(tests)};
-  fit(kernel.constants, std::span<const Contest>(contests).first(kFitShapes));
+  fit(kernel.constants, std::span<const Contest>(contests).first(contests.size() - tests.size()));
   for (size_t i = 0; i < table.rows.size(); ++i) {
     table.rows[i].values.push_back(*kernel.constants[i].value);
   }
@@ -106,91 +143,157 @@ Kernel step_19(split_k::Fitted& fitted, int sms) {
   using namespace split_k;
   return {"step_19",
           "steps/19_split_k.cu",
-          std::size(kTiles),
           {{"l2_bytes_per_clock", &fitted.l2_bytes_per_clock},
            {"dram_bytes_per_clock", &fitted.dram_bytes_per_clock},
            {"clocks_per_stage", &fitted.clocks_per_stage},
            {"clocks_per_split", &fitted.clocks_per_split}},
-          [](harness::Shape shape, size_t) { return layer_problem(shape, {}); },
-          [&fitted, sms](Plan plan, const Problem& problem) {
-            const auto [m, n, k] = problem.shape;
-            if (!is_candidate(kTiles[plan.tile], plan.team, m, n, sms)) return kNever;
-            return estimate_clocks(kTiles[plan.tile], plan.team, m, n, k, sms, fitted);
-          },
-          [](Plan plan) {
-            return layer_launcher([plan](const Layer& x, cudaStream_t stream) {
-              using T = __nv_bfloat16;
-              return launch_plan<T>(plan, x.alpha, {x.a, x.m, x.k, x.lda}, {x.b, x.k, x.n, x.ldb},
-                                    x.beta, {static_cast<T*>(x.c), x.m, x.n, x.ldc}, stream);
-            });
-          }};
+          sample_layers([](harness::Shape shape, size_t) { return layer_problem(shape, {}); }),
+          each_plan(
+              std::size(kTiles),
+              [&fitted, sms](Plan plan, const Problem& problem) {
+                const auto [m, n, k] = problem.shape;
+                if (!is_candidate(kTiles[plan.tile], plan.team, m, n, sms)) return kNever;
+                return estimate_clocks(kTiles[plan.tile], plan.team, m, n, k, sms, fitted);
+              },
+              [](Plan plan) {
+                return layer_launcher([plan](const Layer& x, cudaStream_t stream) {
+                  using T = __nv_bfloat16;
+                  return launch_plan<T>(plan, x.alpha, {x.a, x.m, x.k, x.lda},
+                                        {x.b, x.k, x.n, x.ldb}, x.beta,
+                                        {static_cast<T*>(x.c), x.m, x.n, x.ldc}, stream);
+                });
+              })};
 }
 
-Kernel library_matmul(tuned::hopper_matmul::Fitted& fitted, int sms) {
-  using namespace tuned::hopper_matmul;
-  return {"matmul",
-          "library/matmul/plans.cuh",
-          std::size(kTiles),
-          {{"l2_bytes_per_clock", &fitted.l2_bytes_per_clock},
-           {"dram_bytes_per_clock", &fitted.dram_bytes_per_clock},
-           {"cost_of_weights", &fitted.cost_of_weights},
-           {"clocks_per_stage", &fitted.clocks_per_stage},
-           {"clocks_per_piece", &fitted.clocks_per_piece},
-           {"clocks_per_output", &fitted.clocks_per_output},
-           {"clocks_per_extra", &fitted.clocks_per_extra},
-           {"clocks_per_partial_sum", &fitted.clocks_per_partial_sum},
-           {"clocks_per_cluster", &fitted.clocks_per_cluster},
-           {"not_hidden", &fitted.not_hidden}},
-          [](harness::Shape shape, size_t index) {
-            const char* const others[] = {"layout=nt", "layout=nn", "epilogue=bias+gelu_tanh"};
-            return layer_problem(shape, {"layout=nt", others[index % 3]});
-          },
-          [&fitted, sms](Plan plan, const Problem& problem) {
-            return estimate_clocks(plan, settings_of(problem), sms, fitted);
-          },
-          [](Plan plan) {
-            return layer_launcher(
-                [plan](const Layer& x, cudaStream_t stream) { return run_plan(plan, x, stream); });
+void add_constant(std::vector<Constant>& constants, const std::string& name, double& value) {
+  constants.push_back({name, &value});
+}
+
+template <size_t kCount>
+void add_constant(std::vector<Constant>& constants, const std::string& name,
+                  double (&values)[kCount]) {
+  for (size_t i = 0; i < kCount; ++i)
+    constants.push_back({name + "[" + std::to_string(i) + "]", &values[i]});
+}
+
+// Adds the member of `fitted` with this name to `constants`.
+#define ADD(name) add_constant(constants, #name, fitted.name)
+
+template <typename T>
+std::vector<Entrant> routes_of(const Problem& problem, const tuned::Fitted& fitted, int sms) {
+  const tuned::Card card{sms, tuned::Kernel::kHopper};
+  const Matmul<T> settings = tuned::simplified(settings_of<T>(problem));
+  std::vector<Entrant> entrants;
+  tuned::for_each_route(settings, card, [&](tuned::Route route) {
+    entrants.push_back({[=, &fitted] { return estimate_clocks(route, settings, card, fitted); },
+                        launcher_of<T>(route)});
+  });
+  return entrants;
+}
+
+Kernel library_matmul(tuned::Fitted& fitted, int sms) {
+  std::vector<Constant> constants;
+  ADD(dram_bytes_per_clock);
+  ADD(most_bytes_per_clock);
+  ADD(written);
+  ADD(not_hidden);
+  ADD(second_launch);
+  ADD(slice_bytes_per_clock);
+  ADD(per_slice);
+  ADD(hopper_launch);
+  ADD(hopper_l2_bytes_per_clock);
+  ADD(hopper_l2_share);
+  ADD(hopper_weights);
+  ADD(hopper_straddling);
+  ADD(hopper_overhang);
+  ADD(hopper_not_hidden);
+  ADD(hopper_stage);
+  ADD(hopper_piece);
+  ADD(hopper_lone_consumer);
+  ADD(hopper_swapped);
+  ADD(hopper_tile);
+  ADD(hopper_warp_rows);
+  ADD(hopper_partial_panel);
+  ADD(hopper_partial_stage);
+  ADD(hopper_output);
+  ADD(hopper_activation);
+  ADD(hopper_transposing);
+  ADD(hopper_unaligned_output);
+  ADD(hopper_fp32_output);
+  ADD(hopper_partial_sum);
+  ADD(hopper_multicast);
+  ADD(hopper_split);
+  ADD(copy_launch);
+  ADD(copy_bytes_per_clock);
+  ADD(mma_launch);
+  ADD(mma_stage);
+  ADD(mma_alone);
+  ADD(mma_end);
+  ADD(mma_narrow);
+  ADD(pieces_launch);
+  ADD(pieces_stage);
+  ADD(pieces_end);
+  ADD(pieces_narrow);
+  ADD(pieces_narrow_output);
+  ADD(fma_launch);
+  ADD(fma_stage);
+  ADD(fma_alone);
+  ADD(fma_end);
+  ADD(fma_narrow);
+  ADD(narrow_output);
+  ADD(block_start);
+  ADD(thin_launch);
+  ADD(thin_wait);
+  ADD(thin_product);
+  ADD(thin_line);
+  ADD(thin_end);
+  ADD(thin_shifted);
+  ADD(thin_short_rows);
+  ADD(tiny_launch);
+  ADD(tiny_wait);
+  ADD(tiny_step);
+  ADD(tiny_line);
+  ADD(tiny_end);
+  if (constants.size() * sizeof(double) != sizeof(fitted))
+    throw std::logic_error("a constant of the library is not listed");
+  return {"matmul", "library/matmul/fitted.cuh", constants, sample_wide(),
+          [&fitted, sms](const Problem& problem) {
+            return problem.dtype == harness::DType::kFp32
+                       ? routes_of<float>(problem, fitted, sms)
+                       : routes_of<__nv_bfloat16>(problem, fitted, sms);
           }};
 }
 
 Kernel library_fp8(tuned::hopper_fp8::Fitted& fitted, int sms) {
   using namespace tuned::hopper_fp8;
   std::vector<Constant> constants;
-  constants.reserve(2 * std::size(kTiles));
-  for (size_t i = 0; i < std::size(kTiles); ++i) {
-    constants.push_back(
-        {"clocks_with_rows[" + std::to_string(i) + "]", &fitted.clocks_with_rows[i]});
-  }
-  for (size_t i = 0; i < std::size(kTiles); ++i) {
-    constants.push_back(
-        {"clocks_with_blocks[" + std::to_string(i) + "]", &fitted.clocks_with_blocks[i]});
-  }
-  constants.insert(constants.end(), {{"l2_bytes_per_clock", &fitted.l2_bytes_per_clock},
-                                     {"dram_bytes_per_clock", &fitted.dram_bytes_per_clock},
-                                     {"clocks_per_output", &fitted.clocks_per_output},
-                                     {"clocks_per_partial_sum", &fitted.clocks_per_partial_sum},
-                                     {"clocks_per_split", &fitted.clocks_per_split},
-                                     {"not_hidden", &fitted.not_hidden}});
-  return {"fp8",
-          "library/fp8/plans.cuh",
-          std::size(kTiles),
-          constants,
-          [](harness::Shape shape, size_t index) {
+  ADD(clocks_with_rows);
+  ADD(clocks_with_blocks);
+  ADD(l2_bytes_per_clock);
+  ADD(dram_bytes_per_clock);
+  ADD(clocks_per_output);
+  ADD(clocks_per_partial_sum);
+  ADD(clocks_per_split);
+  ADD(not_hidden);
+  return {"fp8", "library/fp8/plans.cuh", constants,
+          sample_layers([](harness::Shape shape, size_t index) {
             Problem problem{.op = "fp8", .dtype = harness::DType::kFp8, .shape = shape};
             set_fields(problem, {index % 2 == 0 ? "scales=rows" : "scales=blocks"});
             return problem;
-          },
-          [&fitted, sms](Plan plan, const Problem& problem) {
-            ScaledMatmul args{problem.shape.m, problem.shape.n, problem.shape.k};
-            if (problem.whole("scales") != 0) args.scaling = Scaling::kBlocks;
-            return estimate_clocks(plan, args, sms, fitted);
-          },
-          [](Plan plan) {
-            return [plan](const harness::Call& call, void* stream) -> int {
-              return run_plan(plan, harness::fp8::args_of(call), static_cast<cudaStream_t>(stream));
-            };
-          }};
+          }),
+          each_plan(
+              std::size(kTiles),
+              [&fitted, sms](Plan plan, const Problem& problem) {
+                ScaledMatmul args{problem.shape.m, problem.shape.n, problem.shape.k};
+                if (problem.whole("scales") != 0) args.scaling = Scaling::kBlocks;
+                return estimate_clocks(plan, args, sms, fitted);
+              },
+              [](Plan plan) {
+                return [plan](const harness::Call& call, void* stream) -> int {
+                  return run_plan(plan, harness::fp8::args_of(call),
+                                  static_cast<cudaStream_t>(stream));
+                };
+              })};
 }
 
 }  // namespace
@@ -200,15 +303,14 @@ const char* lab_name() { return "planner"; }
 void run(Lab& lab) {
   require_hopper(lab);
   split_k::Fitted of_step_19;
-  tuned::hopper_matmul::Fitted of_matmul;
+  tuned::Fitted of_matmul;
   tuned::hopper_fp8::Fitted of_fp8;
   const int sms = lab.device.sms;
   lab.show(
       {"loss",
-       "How much longer the planner's choice takes than the fastest plan, in percent, on " +
-           std::to_string(kTestShapes) +
-           " shapes that no fit has seen. Copy a kernel's constants to its file if they lose less "
-           "than the shipped ones.",
+       "How much longer the planner's choice takes than the fastest plan, in percent, on "
+       "shapes that no fit has seen. Copy a kernel's constants to its file if they lose less "
+       "than the shipped ones.",
        "kernel",
        {{"mean_shipped", "shipped: mean", 1},
         {"worst_shipped", "worst", 1},

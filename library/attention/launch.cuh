@@ -10,6 +10,7 @@
 #include <iterator>
 
 #include "include/check.cuh"
+#include "include/launch/dependent.cuh"
 #include "include/launch/with_tile.cuh"
 #include "include/scratch.cuh"
 #include "kernel.cuh"
@@ -68,28 +69,15 @@ cudaError_t launch_tile(const Attention<T>& args, int splits, Gpu gpu, cudaStrea
   if (splits > 1)
     RETURN_IF_ERROR(scratch.allocate(parts, static_cast<size_t>(work.all_rows()) * splits));
 
-  cudaLaunchAttribute dependent{};
-  dependent.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  dependent.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(grid.blocks);
-  config.blockDim = dim3(kThreads);
-  config.dynamicSmemBytes = grid.shared_bytes;
-  config.stream = stream;
-  config.attrs = &dependent;
-  config.numAttrs = gpu.dependent_launch ? 1 : 0;
   // Only a block that starts before the earlier kernel has ended gains from a prefetch.
   const bool prefetch =
       gpu.dependent_launch && args.key_lengths == nullptr && grid.blocks <= 3 * gpu.sm_count;
-  RETURN_IF_ERROR(cudaLaunchKernelEx(&config, attention_kernel<C>, work, exponent_factor(args),
-                                     parts, prefetch));
+  RETURN_IF_ERROR(launch_dependent(attention_kernel<C>, grid.blocks, kThreads, grid.shared_bytes,
+                                   stream, work, exponent_factor(args), parts, prefetch));
   if (splits == 1) return cudaSuccess;
-
-  config.gridDim = dim3(ceil_div(merging_threads(work), kMergeThreads));
-  config.blockDim = dim3(kMergeThreads);
-  config.dynamicSmemBytes = 0;
-  RETURN_IF_ERROR(cudaLaunchKernelEx(&config, merge_kernel<T, C::kDepth>, work, parts));
-  return cudaSuccess;
+  return launch_dependent(merge_kernel<T, C::kDepth>,
+                          ceil_div(merging_threads(work), kMergeThreads), kMergeThreads, 0, stream,
+                          work, parts);
 }
 
 /// The same, with the tile that a plan names.

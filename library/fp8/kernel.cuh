@@ -13,6 +13,7 @@
 #include "../hopper/prefetch.cuh"
 #include "../hopper/reciprocal_schedule.cuh"
 #include "../hopper/split_k.cuh"
+#include "../k_slice.cuh"
 #include "include/check.cuh"
 #include "include/descriptor.cuh"
 #include "include/fp8.cuh"
@@ -239,7 +240,7 @@ __global__ void __launch_bounds__(C::kThreads, 1)
   __syncthreads();                                  // nobody may use a barrier before it is set up
   if (schedule.team.multicast > 1) cluster_meet();  // nor may a neighbour
 
-  const KSlice slice = k_slice_of(pairs.k, C::kCanSplit ? schedule.team.splits : 1);
+  const KSlice slice = k_slice_of(pairs.k, kStageK, C::kCanSplit ? schedule.team.splits : 1);
   if (consumes && schedule.has_partial_tiles) {
     clear_stages<128 * C::kConsumers>(shared.tiles, shared.ring, schedule, slice.count);
   }

@@ -11,27 +11,11 @@
 
 #include "include/matrix.cuh"
 #include "include/ptx/cluster.cuh"
-#include "include/tensor_map.cuh"
 #include "include/tiles/schedule.cuh"
 
 namespace gemm_steps::tuned {
 
 constexpr int kMostSplits = 8;  ///< The largest cluster that every Hopper GPU runs.
-
-/// A block's share of K, counted in stages.
-struct KSlice {
-  int first;  ///< Where it starts.
-  int count;  ///< How long it is.
-};
-
-/// The blocks of a cluster take their slices in order. With no split, the one slice is all of K.
-__device__ inline KSlice k_slice_of(int k, unsigned splits) {
-  const int stages = ceil_div(k, kPanelCols);
-  if (splits == 1) return {0, stages};
-  const unsigned index = blockIdx.x % splits;
-  const int first = stages * index / splits;
-  return {first, static_cast<int>(stages * (index + 1) / splits) - first};
-}
 
 /// The most partial sums that any block receives, each from one of the `warps` of another block.
 constexpr int count_slots(int warps) {

@@ -16,6 +16,7 @@
 #include "../hopper/prefetch.cuh"
 #include "../hopper/reciprocal_schedule.cuh"
 #include "../hopper/split_k.cuh"
+#include "../k_slice.cuh"
 #include "include/check.cuh"
 #include "include/descriptor.cuh"
 #include "include/hopper/layouts.cuh"
@@ -35,6 +36,7 @@
 #include "include/ptx/wgmma.cuh"
 #include "plain_epilogue.cuh"
 #include "plans.cuh"
+#include "product.cuh"
 #include "swapped.cuh"
 
 /// @cond
@@ -122,7 +124,7 @@ __device__ void load_tile(Shared<C>& shared, typename C::PipelineState& state,
 template <typename C, typename T>
 __device__ void produce(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                         const typename C::Schedule& schedule) {
-  const KSlice slice = k_slice_of(args.k, C::kCanSplit ? schedule.team.splits : 1);
+  const KSlice slice = k_slice_of(args.k, kStageK, C::kCanSplit ? schedule.team.splits : 1);
   const bool multicast = C::kCanMulticast && schedule.team.multicast > 1;
   // With partial tiles, the first lap of the ring waits for clear_stages.
   typename C::PipelineState state{0, schedule.has_partial_tiles};
@@ -146,7 +148,7 @@ template <typename C, typename T>
 __device__ void prefetch(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                          const typename C::Schedule& schedule) {
   if (C::kSwapped ? args.n > C::kBlockN : args.m > kFewTokens) return;
-  const KSlice slice = k_slice_of(args.k, C::kCanSplit ? schedule.team.splits : 1);
+  const KSlice slice = k_slice_of(args.k, kStageK, C::kCanSplit ? schedule.team.splits : 1);
   const BoxCorner at = schedule.corner(schedule.cluster());
   const int stages = min(C::kPrefetchedStages, slice.count);
   with_layout_for<C>(args, [&](auto layout) {
@@ -178,7 +180,7 @@ template <typename C, typename T>
 __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                         const typename C::Schedule& schedule, int warp) {
   const Team team = schedule.team;
-  const int stages = k_slice_of(args.k, C::kCanSplit ? team.splits : 1).count;
+  const int stages = k_slice_of(args.k, kStageK, C::kCanSplit ? team.splits : 1).count;
   const int clusters = schedule.clusters();
   const int consumer = warp / 4;
   const int first = C::kPingPong ? 0 : consumer * C::kPieces;
@@ -211,6 +213,7 @@ __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMa
     if (C::kPingPong && threadIdx.x % 32 == 0) mbarrier_arrive(shared.turns[1 - consumer]);
     if constexpr (C::kPingPong) skip_tile();
     BoxCorner at = schedule.corner(tile);
+    at.matrix = output_index(at.matrix);
     at.row += 64 * first + warp % 4 * 16;
     epilogue.prepare(at);
     wgmma_wait<0>(flat(acc));
@@ -266,9 +269,9 @@ __global__ void __launch_bounds__(C::kThreads, 1)
   }
 }
 
-// Computes a valid call that is not empty, with the tile of C.
+// Computes a valid call that is not empty, with the tile of C and a row of the grid for each slice.
 template <typename C, typename T>
-cudaError_t launch_tile(Team team, Matmul<T> args, cudaStream_t stream) {
+cudaError_t launch_tile(Team team, int slices, Matmul<T> args, cudaStream_t stream) {
   Operands<T> operands;
   Scratch scratch(stream, args.allocator);
   RETURN_IF_ERROR(align_operands(operands, args, scratch, stream));
@@ -281,18 +284,18 @@ cudaError_t launch_tile(Team team, Matmul<T> args, cudaStream_t stream) {
     RETURN_IF_ERROR(make_matmul_maps(maps, args, operands, C::kBlockM, C::kBlockN));
   }
 
-  if (count_tiles(C::kTile, 1, args) > kMaxSize) return cudaErrorInvalidConfiguration;
   const typename C::Schedule schedule(args, team);
   ClusterGrid grid{schedule.tiles, team.blocks(), C::kThreads};
   grid.persistent = team.splits == 1;  // partial sums overwrite the stages: no tile follows
   grid.dependent_launch = true;
+  grid.rows = slices;
   return launch_clusters<Shared<C>>(matmul_kernel<C, T>, grid, stream, args, maps, schedule);
 }
 
 template <typename T>
-cudaError_t launch_plan(Plan plan, const Matmul<T>& args, cudaStream_t stream) {
+cudaError_t launch_plan(Plan plan, int slices, const Matmul<T>& args, cudaStream_t stream) {
   return with_tile<std::size(kTiles)>(plan.tile, [&](auto index) {
-    return launch_tile<Config<T, index>>(plan.team, args, stream);
+    return launch_tile<Config<T, index>>(plan.team, slices, args, stream);
   });
 }
 

@@ -25,14 +25,12 @@ class EpilogueWithShortcut : public FusedEpilogue<T, kPieces, kBlockN> {
   __device__ void finish(typename Fused::Accumulators& acc) {
     const bool plain = args_.alpha == 1 && args_.bias == nullptr &&
                        args_.activation == Activation::kNone && !this->gated();
-    if (plain && this->maps_.stores_c && (args_.beta == 0 || args_.beta == 1)) {
-      return store_plain(acc);
-    }
+    if (plain && this->maps_.stores_c && args_.beta == 0) return store_plain(acc);
     Fused::finish(acc);
   }
 
  private:
-  // C = acc or C += acc, by TMA.
+  // C = acc, by TMA.
   __device__ void store_plain(typename Fused::Accumulators& acc) {
     constexpr int kWhole = kBlockN / kPanelCols;
 #pragma unroll
@@ -44,12 +42,12 @@ class EpilogueWithShortcut : public FusedEpilogue<T, kPieces, kBlockN> {
         const BoxCorner at{at_.matrix, row, at_.col + kPanelCols * j};
         if (at.col >= args_.n) break;
         this->buffers_.lay_out(this->next_, acc[i], kPanelCols * j);
-        this->start_store(at, args_.beta == 1);
+        this->start_store(at);
       }
       // Fragments that make no whole panel go straight to C: a box would reach into the next tile.
       if constexpr (kWhole < Fused::kPanels) {
         auto& rest = reinterpret_cast<float (&)[kBlockN % kPanelCols / 8][4]>(acc[i][8 * kWhole]);
-        store_fragments(rest, 1.0f, args_.beta, output_of<T>(args_)[at_.matrix], row,
+        store_fragments(rest, 1.0f, 0.0f, output_of<T>(args_)[at_.matrix], row,
                         at_.col + kPanelCols * kWhole);
       }
     }

@@ -109,17 +109,8 @@ size_t workspace_bytes(const Matmul<T>& x) {
   return storage_of_a(x).copy_bytes() + storage_of_b(x).copy_bytes() + up;
 }
 
-/// The same in FP32, which only the library takes: for one product, a row-major copy of each
-/// transposed operand, and the sums that its epilogue reads. Each starts on a cache line.
-inline size_t workspace_bytes(const Matmul<float>& x) {
-  const auto bytes = [](bool needed, size_t rows, size_t cols) {
-    return needed ? (rows * cols * sizeof(float) + 127) / 128 * 128 : 0;
-  };
-  const size_t b_cols = size_t{x.gated ? 2u : 1u} * x.n;
-  const bool finishes = x.bias != nullptr || x.activation != Activation::kNone || x.gated;
-  return bytes(x.transpose_a, x.m, x.k) + bytes(x.transpose_b, x.k, b_cols) +
-         bytes(finishes, x.m, b_cols);
-}
+/// In FP32, which only the library takes, no operand is ever copied.
+inline size_t workspace_bytes(const Matmul<float>&) { return 0; }
 
 /// Whether the sizes are in range, each leading dimension holds a row, and no two products write
 /// the same element.

@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 
@@ -39,15 +40,22 @@ struct Matrix {
   }
 };
 
-/// Whether the sizes are in range, and each leading dimension holds a row.
-inline bool valid_shape(int m, int n, int k, int lda, int ldb, int ldc) {
-  return std::min({m, n, k}) >= 0 && std::max({m, n, k}) <= kMaxSize && lda >= k && ldb >= n &&
-         ldc >= n;
-}
-
 /// The number of tiles of `size` that cover `count`.
 __host__ __device__ constexpr int ceil_div(int count, int size) {
   return (count + size - 1) / size;
+}
+
+/// Whether an `int` can count the tiles of an m x n C, however small a step's tiles are. A C that
+/// fails has over 2^38 elements.
+inline bool has_few_enough_tiles(int m, int n) {
+  constexpr int kSmallestSide = 16;
+  return int64_t{ceil_div(m, kSmallestSide)} * ceil_div(n, kSmallestSide) <= INT_MAX;
+}
+
+/// Whether the sizes are in range, and each leading dimension holds a row.
+inline bool valid_shape(int m, int n, int k, int lda, int ldb, int ldc) {
+  return std::min({m, n, k}) >= 0 && std::max({m, n, k}) <= kMaxSize && lda >= k && ldb >= n &&
+         ldc >= n && has_few_enough_tiles(m, n);
 }
 
 }  // namespace gemm_steps

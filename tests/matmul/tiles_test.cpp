@@ -16,7 +16,7 @@
 TEST_CASE("The library is right with each tile and each kind of team", "[tiles]") {
   if (cards::emulated().capability != 90) SKIP("the emulator's ARCH has no wgmma");
   const tests::forced::Plan plan = GENERATE(from_range(tests::forced::plans()));
-  CAPTURE(plan.tile, plan.rows, plan.cols, plan.multicast, plan.splits);
+  CAPTURE(plan.tile, plan.rows, plan.cols, plan.multicast, plan.splits, plan.slices);
   const harness::Launcher launcher =
       harness::find_operation("matmul").bind(tests::forced::matmul_with(plan));
   harness::EmulatorBackend emulator;
@@ -40,12 +40,58 @@ TEST_CASE("The library is right with each tile and each kind of team", "[tiles]"
     problems.push_back(tests::layer({rows, cols / 2 + 12, 72}, "epilogue=bias+swiglu"));
     problems.push_back(tests::layer({9, cols, 72}, "layout=nt epilogue=swiglu"));
   }
+  if (plan.slices > 1) problems.resize(2);  // the second pass is the same for every tile
   for (const harness::Problem& problem : problems) {
     CHECK(find_fault(emulator, launcher, {.problem = problem}) == "");
-    const emulator::Launch& launch = emulator.last_run.launches.back();
+    const emulator::Launch& launch = emulator.last_run.launches.end()[plan.slices > 1 ? -2 : -1];
     CAPTURE(launch.symbol);
     CHECK(launch.symbol.find(fmt::format("Li{}E", plan.tile)) != std::string::npos);
     CHECK(static_cast<int>(launch.cluster[0]) == plan.multicast * plan.splits);
+  }
+}
+
+TEST_CASE("The library is right with each tile of the kernels that need no TMA", "[routes]") {
+  const tests::forced::Route route = GENERATE(from_range(tests::forced::routes()));
+  CAPTURE(route.kernel, route.tile, route.fp32, route.slices);
+  const int capability = cards::emulated().capability;
+  if (route.kernel == "pieces" && capability != 90) SKIP("the emulator's ARCH has no wgmma");
+  if (!route.fp32 && capability < 80) SKIP("the emulator's ARCH has no BF16");
+  const harness::Launcher launcher =
+      harness::find_operation("matmul").bind(tests::forced::matmul_with(route));
+  harness::EmulatorBackend emulator;
+  emulator.options.card.sms = 1;  // one block takes every tile, if it is persistent
+
+  // Each layout, with rows of whole vectors, of pairs, and of neither. A K of 40 leaves one of
+  // three slices empty, and one of 232 takes more than a lap of any ring.
+  const int rows = route.rows;
+  const int cols = route.cols;
+  const int odd = rows > 1 ? rows - 3 : 1;
+  std::vector<harness::Problem> problems{
+      tests::layer({rows, cols, 232}, "layout=nt"),
+      tests::layer({rows, cols, 40}, "layout=tn alpha=2 beta=-1"),
+      tests::layer({odd, cols - 1, 37}, "layout=nn batch=3 epilogue=bias+gelu beta=1"),
+      tests::layer({odd, cols - 1, 67}, "layout=tt output=fp32"),
+      tests::layer({rows, cols - 2, 34}, "layout=nt batch=2 epilogue=bias+swiglu"),
+      tests::layer({rows, cols, 0}, "epilogue=bias+relu")};
+  if (route.kernel == "thin") problems.push_back(tests::layer({rows, 8, 2504}, "layout=nt"));
+  for (harness::Problem& problem : problems) {
+    if (route.fp32) problem.dtype = harness::DType::kFp32;
+    CHECK(find_fault(emulator, launcher, {.problem = problem}) == "");
+    const std::string symbol = emulator.last_run.launches.front().symbol;
+    CHECK(symbol.find(route.kernel + "_kernel") != std::string::npos);
+  }
+}
+
+TEST_CASE("The scratch memory of the library's slices does not grow with K", "[routes]") {
+  for (const bool fp32 : {false, true}) {
+    for (const int side : {1, 64, 320, 1336, 4096}) {
+      CAPTURE(fp32, side);
+      const auto bytes = [&](int k) {
+        return tests::forced::choice_for(side, side, k, true, fp32).slice_bytes;
+      };
+      for (int k = 1; k < 1 << 30; k *= 4) CHECK(bytes(k) <= 64 << 20);
+      if (side <= 320) CHECK(bytes(1 << 20) > 0);
+    }
   }
 }
 

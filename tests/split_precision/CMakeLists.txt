@@ -1,4 +1,4 @@
 add_executable(split_precision_tests special_values_test.cpp)
-target_link_libraries(split_precision_tests PRIVATE step_20_split_precision Catch2::Catch2WithMain)
+target_link_libraries(split_precision_tests PRIVATE step_20_split_precision step_tuned_matmul Catch2::Catch2WithMain)
 target_compile_options(split_precision_tests PRIVATE -O0)
 gemm_add_test(split_precision.special_values split_precision_tests)

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-// What chapter 20 says of values at the ends of FP32's range.
-#include <array>
+// FP32 from BF16 pieces, in step 20 and in the library, at the ends of FP32's range.
 #include <bit>
+#include <catch2/generators/catch_generators.hpp>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <random>
+#include <vector>
 
 #include "common/registry/step.hpp"
 #include "common/verify/workload.hpp"
@@ -18,6 +19,7 @@
 namespace {
 
 using Limits = std::numeric_limits<float>;
+using Floats = std::vector<float>;
 
 void copy(void* to, const void* from, size_t bytes) {
 #if HARNESS_HAS_CUDA
@@ -30,61 +32,73 @@ void copy(void* to, const void* from, size_t bytes) {
   std::memcpy(to, from, bytes);
 }
 
-// Step 20's product of a column and a row: element i * kSize + j is a[i] * b[j].
-template <size_t kSize>
-std::array<float, kSize * kSize> outer(std::array<float, kSize> a, std::array<float, kSize> b) {
-  const harness::Step& step = harness::find_step("20");
+// Puts `a` down one column of A and `b` along the same row of B, among zeros. Then each element of
+// C must be the very product that FP32 gives. The size makes the library choose its pieces.
+void check_outer_product(const char* name, Floats a, Floats b) {
+  const harness::Step& step = harness::find_step(name);
   harness::Backend& backend = tests::backend();
-  const std::string obstacle = step.obstacle(backend.capability(), harness::DType::kFp32);
-  if (!obstacle.empty()) SKIP(obstacle);
+  if (backend.capability() != 90) SKIP("the pieces need wgmma");
+  const int size = tests::on_gpu() ? 2048 : 128;
+  const int depth = size;
+  const int k = depth / 2 + 5;
+  a.resize(size, 3);
+  b.resize(size, -5);
+  Floats matrix_a(static_cast<size_t>(size) * depth);
+  Floats matrix_b(matrix_a.size());
+  for (size_t i = 0; i < a.size(); ++i) {
+    matrix_a[i * depth + k] = a[i];
+    matrix_b[k * a.size() + i] = b[i];
+  }
 
-  const harness::Operands operands(backend, {.shape = {kSize, kSize, 1}});
-  copy(operands.tensors[0].data(), a.data(), sizeof(a));
-  copy(operands.tensors[1].data(), b.data(), sizeof(b));
-  const auto outcome =
-      backend.run(step.launcher(backend.target(), harness::DType::kFp32), operands);
-  REQUIRE(outcome.problem.empty());
-  std::array<float, kSize * kSize> c{};
-  copy(c.data(), operands.output().data(), sizeof(c));
-  return c;
+  harness::EmulatorBackend emulator;
+  emulator.options.card.sms = 1;
+  harness::Backend& on = tests::on_gpu() ? backend : emulator;
+  const harness::Operands operands(on, {.op = step.op, .shape = {size, size, depth}});
+  copy(operands.tensors[0].data(), matrix_a.data(), matrix_a.size() * sizeof(float));
+  copy(operands.tensors[1].data(), matrix_b.data(), matrix_b.size() * sizeof(float));
+  REQUIRE(on.run(step.launcher(on.target(), harness::DType::kFp32), operands).problem.empty());
+  if (!tests::on_gpu() && step.is_the_library()) {
+    REQUIRE(emulator.last_run.launches.at(0).symbol.find("pieces") != std::string::npos);
+  }
+  Floats c(a.size() * b.size());
+  copy(c.data(), operands.output().data(), c.size() * sizeof(float));
+  for (size_t i = 0; i < c.size(); ++i) {
+    const float x = a[i / size];
+    const float y = b[i % size];
+    if (std::isnan(x * y) ? std::isnan(c[i]) : c[i] == x * y) continue;
+    FAIL(name << " gives " << c[i] << " for " << x << " times " << y);
+  }
 }
 
 }  // namespace
 
-TEST_CASE("The three pieces add up to the very value, from 2^-103 to the largest") {
+TEST_CASE("The three pieces add up to the very value, whatever its size") {
+  const char* name = GENERATE("20", "tuned");
+  const bool all_sizes = GENERATE(false, true);  // otherwise no warp falls back on plain FP32
   std::mt19937 random(20);  // NOLINT(bugprone-random-generator-seed): the test must repeat
-  std::array<float, 64> values{Limits::max(), -Limits::max(), 0x1.fffffep-103F, 0x1.ff0002p127F};
-  for (size_t i = 4; i < values.size(); ++i) {
-    const uint32_t exponent = 127 - 103 + random() % (103 + 128);
-    values[i] =
-        std::bit_cast<float>(static_cast<uint32_t>(random() & 0x807fffffU) | exponent << 23);
+  Floats values;
+  while (values.size() < 128) {
+    const uint32_t exponent = all_sizes ? random() % 255 : 127 - 99 + random() % (99 + 120);
+    values.push_back(
+        std::bit_cast<float>(static_cast<uint32_t>(random() & 0x807fffffU) | exponent << 23));
   }
-  std::array<float, 64> ones{};
-  ones.fill(1);
-  const auto in_a = outer(values, ones);
-  const auto in_b = outer(ones, values);
-  for (size_t i = 0; i < values.size(); ++i) {
-    CHECK(in_a[i * values.size()] == values[i]);
-    CHECK(in_b[i] == values[i]);
-  }
+  check_outer_product(name, values, Floats(tests::on_gpu() ? 2048 : 128, 1));
+  check_outer_product(name, Floats(tests::on_gpu() ? 2048 : 128, 1), values);
 }
 
-TEST_CASE("An infinity or a NaN gives NaN in its row or column, and nowhere else") {
-  for (const float special : {Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()}) {
-    const auto c = outer<2>({special, 3}, {special, 5});
-    CHECK(std::isnan(c[0]));
-    CHECK(std::isnan(c[1]));
-    CHECK(std::isnan(c[2]));
-    CHECK(c[3] == 15);
-  }
-}
-
-TEST_CASE("Tiny values are rounded to a multiple of 2^-133") {
-  // The large factor lifts the results into the normal range.
-  const auto c = outer<4>({0x1.000002p-110F, 0x1.000002p-112F, 0x1p-133F, 0x1p-135F},
-                          {0x1p100F, 0x1p100F, 0x1p100F, 0x1p100F});
-  CHECK(c[0] == 0x1.000002p-10F);
-  CHECK(c[4] == 0x1p-12F);
-  CHECK(c[8] == 0x1p-33F);
-  CHECK(c[12] == 0);
+TEST_CASE("Infinities, NaN, and huge and tiny values give what plain FP32 gives") {
+  const char* name = GENERATE("20", "tuned");
+  const auto [x, y] = GENERATE(table<float, float>({
+      {Limits::infinity(), 2},
+      {-Limits::infinity(), Limits::infinity()},
+      {Limits::infinity(), 0},
+      {Limits::quiet_NaN(), 2},
+      {Limits::max(), 0.25F},  // its high piece rounds up to infinity
+      {0x1p100F, 0x1p100F},
+      {0x1.000002p-112F, 0x1p100F},  // its low piece is too small for BF16
+      {Limits::denorm_min(), 0x1p100F},
+      {0x1.234568p-70F, 0x1.fedcbap-70F},  // the product is subnormal
+  }));
+  check_outer_product(name, {7, x}, {y});
+  check_outer_product(name, {y}, {7, 7, 7, x});
 }

@@ -117,6 +117,31 @@ TEST_CASE("A step refuses the fields that it does not list, with C untouched", "
   }
 }
 
+TEST_CASE("A step refuses a C with more tiles than an int counts", "[step]") {
+  const Subject subject = GENERATE(tests::subjects());
+  subject.skip_unless_emulated();
+  // Powers of two wrap around to no tiles at all, and a little more to just a few.
+  const int side = GENERATE(1 << 30, (1 << 24) + 256);
+  harness::EmulatorBackend emulator;
+  const harness::Problem problem = subject.problem({.shape = {8, 8, 128}});
+  harness::Workload workload(emulator, problem);
+  const auto enlarged = [&](harness::Call call, void* stream) {
+    call.problem.shape.m = side;
+    call.problem.shape.n = side;
+    if (call.problem.op == "attention") call.problem.fields["batch"] = side;
+    const std::vector<harness::Tensor> large = lay_out(call.problem);
+    for (size_t i = 0; i < large.size(); ++i) {
+      call.tensors[i].rows = large[i].rows;
+      call.tensors[i].cols = large[i].cols;
+      call.tensors[i].ld = large[i].ld;
+    }
+    return subject.launcher(emulator)(call, stream);
+  };
+  INFO(subject.name() << " with sides of " << side);
+  CHECK(workload.check(enlarged).outcome.status != harness::kLaunched);
+  CHECK(emulator.last_run.launches.empty());
+}
+
 TEST_CASE("A failed allocation is an error, with C untouched", "[step]") {
   const Subject subject = GENERATE(tests::subjects());
   subject.skip_unless_emulated();

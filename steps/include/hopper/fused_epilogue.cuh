@@ -86,6 +86,11 @@ class FusedEpilogue {
       const auto read = [&](int i) -> uint32_t { return bias[(up ? args_.n : 0) + min(i, last)]; };
       bias_[j] = bias == nullptr ? 0 : read(first) | read(first + 1) << 16;
     }
+    // If the old C is wanted, each of the first lanes asks L2 for one panel of it.
+    if (args_.beta != 0 && maps_.stores_c && lane < kPieces * kPanels) {
+      tma_prefetch_box(maps_.c, {at.matrix, at.row + lane / kPanels * 64,
+                                 at.col + lane % kPanels * kPanelCols});
+    }
   }
 
   /// C = activation(alpha * acc + bias) + beta * C. The last stores are still running afterwards.
@@ -119,9 +124,9 @@ class FusedEpilogue {
   /// Whether the layer is gated. Only a tile whose halves are whole panels can be.
   __device__ bool gated() const { return kBlockN % (2 * kPanelCols) == 0 && args_.gated; }
 
-  /// Has TMA copy the panel that was just laid out to C, or `add` it, and moves on to the other.
-  __device__ void start_store(BoxCorner at, bool add) {
-    if (threadIdx.x % 32 == 0) tma_store_box(maps_.c, at, &buffers_.panels[next_], add);
+  /// Has TMA copy the panel that was just laid out to C, and moves on to the other.
+  __device__ void start_store(BoxCorner at) {
+    if (threadIdx.x % 32 == 0) tma_store_box(maps_.c, at, &buffers_.panels[next_], false);
     next_ ^= 1;
   }
 
@@ -157,18 +162,20 @@ class FusedEpilogue {
     return c;
   }
 
-  // C = sums + beta * C for the first `width` columns. With beta = 1, TMA adds to C where it lies,
-  // so the warp never waits for the old values.
+  // C = sums + beta * C for the first `width` columns, rounded once.
   __device__ void store(PanelSums& sums, BoxCorner at, int width) {
     if (args_.fp32_output) {
       return store_fp32_fragments(sums, args_.beta, output_at<float>(at, width), 0, 0);
     }
-    const bool by_tma = maps_.stores_c && width == kPanelCols;
-    const bool add = by_tma && args_.beta == 1;
-    if (!add) scale_fragments<false>(sums, 1.0f, args_.beta, output_at<T>(at, width), 0, 0);
+    const Matrix<T> c = output_at<T>(at, width);
+    if (holds_whole_pairs(c, 0, 0, 16, kPanelCols)) {
+      scale_fragments<true>(sums, 1.0f, args_.beta, c, 0, 0);
+    } else {
+      scale_fragments<false>(sums, 1.0f, args_.beta, c, 0, 0);
+    }
     buffers_.lay_out(next_, sums);
-    if (by_tma) return start_store(at, add);
-    store_panel(output_at<T>(at, width), 0, 0, buffers_.panels[next_]);
+    if (maps_.stores_c && width == kPanelCols) return start_store(at);
+    store_panel(c, 0, 0, buffers_.panels[next_]);
   }
 
   uint32_t bias_[kPanels]{};  // lane l holds columns 2 * l and the next of each panel

@@ -36,8 +36,8 @@ __device__ void with_layout(const Matmul<T>& args, Action action) {
   action(Layout<false, true>{});
 }
 
-/// Calls action(destination, map, corner) for each box of A's tile, for the tile of C at `at`. If A
-/// is K-major, only its first `rows` rows are wanted.
+/// Calls action(destination, map, corner) for each box of A's tile, for the tile of C at `at`. Only
+/// its first `rows` rows are wanted.
 template <typename L, typename T, int kPanels, typename Action>
 __device__ void for_each_box_of_a(Panel<T, 64> (&tile)[kPanels], int rows, const MatmulMaps& maps,
                                   const Matmul<T>& args, BoxCorner at, int k0, Action action) {
@@ -47,7 +47,7 @@ __device__ void for_each_box_of_a(Panel<T, 64> (&tile)[kPanels], int rows, const
   } else {
 #pragma unroll
     for (int i = 0; i < kPanels; ++i) {
-      action(&tile[i], maps.a, {matrix, k0, at.row + i * kPanelCols});
+      if (i * kPanelCols < rows) action(&tile[i], maps.a, {matrix, k0, at.row + i * kPanelCols});
     }
   }
 }
@@ -77,7 +77,8 @@ __device__ void for_each_box_of_b(Stage<T, kBlockM, kBlockN>& stage, const Matmu
 template <typename L, int kMulticast, typename T, int kBlockM, int kBlockN>
 __device__ void start_loads(Stage<T, kBlockM, kBlockN>& stage, const MatmulMaps& maps,
                             const Matmul<T>& args, BoxCorner at, int k0, Mbarrier& full) {
-  const int rows = L::kAKMajor ? min(max(args.m - at.row, 0), kBlockM) : kBlockM;
+  const int inside = min(max(args.m - at.row, 0), kBlockM);
+  const int rows = L::kAKMajor ? inside : ceil_div(inside, kPanelCols) * kPanelCols;
   const int cols = L::kBKMajor ? kBlockN : ceil_div(kBlockN, kPanelCols) * kPanelCols;
   mbarrier_arrive_expect(full, (rows + cols) * sizeof(stage.a[0].values[0]));
   for_each_box_of_a<L>(stage.a, rows, maps, args, at, k0, [&](void* to, auto& map, BoxCorner box) {

@@ -19,6 +19,7 @@
 namespace gemm_steps {
 
 /// As make_tensor_map, for the `count` matrices of a batch. A stride of 0 makes that one matrix.
+/// A box is 128 bytes wide: 64 elements of 16 bits, or 32 of `float`.
 template <typename T>
 cudaError_t make_batch_map(CUtensorMap& map, Batch<T> batch, int count, int box_rows) {
   const Matrix<T> matrix = batch.first;
@@ -35,11 +36,12 @@ cudaError_t make_batch_map(CUtensorMap& map, Batch<T> batch, int count, int box_
                              static_cast<cuuint64_t>(matrix.rows), static_cast<cuuint64_t>(count)};
   const cuuint64_t strides[] = {matrix.ld * sizeof(T),
                                 (count > 1 ? batch.stride : matrix.ld) * sizeof(T)};
-  const cuuint32_t box[] = {kPanelCols, static_cast<cuuint32_t>(box_rows), 1};
+  const cuuint32_t box[] = {128 / sizeof(T), static_cast<cuuint32_t>(box_rows), 1};
   const cuuint32_t element_steps[] = {1, 1, 1};
   using Element = std::remove_const_t<T>;
-  const auto type = std::is_same_v<Element, __half> ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16
-                                                    : CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
+  const auto type = std::is_same_v<Element, float>    ? CU_TENSOR_MAP_DATA_TYPE_FLOAT32
+                    : std::is_same_v<Element, __half> ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16
+                                                      : CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
   const CUresult result = reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(encode)(
       &map, type, 3, const_cast<Element*>(matrix.data), size, strides, box, element_steps,
       CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,

@@ -6,6 +6,8 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
+
 #include "../check.cuh"
 #include "../matrix.cuh"
 
@@ -18,6 +20,7 @@ struct ClusterGrid {
   int threads;                    ///< The threads in a block.
   bool persistent = true;         ///< If false, each tile gets a cluster of its own.
   bool dependent_launch = false;  ///< Programmatic dependent launch: see ptx/overlap.cuh.
+  int rows = 1;  ///< Of the grid. Each row of clusters goes through all the tiles.
 };
 
 /// Launches `kernel`, with a `Shared` for each block in dynamic shared memory.
@@ -49,8 +52,8 @@ cudaError_t launch_clusters(void (*kernel)(Parameters...), ClusterGrid grid, cud
   RETURN_IF_ERROR(cudaOccupancyMaxActiveClusters(&clusters, kernel, &config));
   if (clusters == 0) return cudaErrorInvalidConfiguration;
   // Of the grids that finish in the fewest rounds, the smallest is the fastest.
-  const int rounds = grid.persistent ? ceil_div(grid.tiles, clusters) : 1;
-  config.gridDim = dim3(grid.cluster_blocks * ceil_div(grid.tiles, rounds));
+  const int rounds = grid.persistent ? ceil_div(grid.tiles, std::max(clusters / grid.rows, 1)) : 1;
+  config.gridDim = dim3(grid.cluster_blocks * ceil_div(grid.tiles, rounds), grid.rows);
   RETURN_IF_ERROR(cudaLaunchKernelEx(&config, kernel, arguments...));
   return cudaSuccess;
 }

@@ -21,6 +21,18 @@ __device__ inline void cp_async_4(void* to, const void* from) {
   }
 }
 
+/// The same if `inside`. Otherwise it fills the 4 bytes with zeros, and reads nothing.
+__device__ inline void cp_async_4_or_zero(void* to, const void* from, bool inside) {
+  if constexpr (kTarget >= 80) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;"
+                 :
+                 : "r"(shared_address(to)), "l"(from), "r"(inside ? 4 : 0)
+                 : "memory");
+  } else {
+    __trap();
+  }
+}
+
 /// Arrives at the barrier once the copies that this thread has started have landed. It does not
 /// wait.
 __device__ inline void cp_async_arrive(Mbarrier& barrier) {

@@ -13,6 +13,12 @@
 #include "wgmma.cuh"
 
 // clang-format off
+#define GEMM_STEPS_NAMES_96 GEMM_STEPS_NAMES_64 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define GEMM_STEPS_SUMS_96 GEMM_STEPS_SUMS_64, GEMM_STEPS_SIXTEEN(8)
+#define GEMM_STEPS_NAMES_224 GEMM_STEPS_NAMES_192 \
+  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"
+#define GEMM_STEPS_SUMS_224 GEMM_STEPS_SUMS_192, GEMM_STEPS_SIXTEEN(24)
 #define GEMM_STEPS_NAMES_144 GEMM_STEPS_NAMES_128 ", %64, %65, %66, %67, %68, %69, %70, %71"
 #define GEMM_STEPS_SUMS_144 GEMM_STEPS_SUMS_128, GEMM_STEPS_FOUR(16), GEMM_STEPS_FOUR(17)
 
@@ -36,13 +42,15 @@ template <typename T, bool kAKMajor, bool kBKMajor, int kFragments>
 __device__ void wgmma_add(float (&sums)[kFragments][4], uint64_t a, uint64_t b) {
   constexpr int kN = 8 * kFragments;
   [[maybe_unused]] constexpr bool kHalf = std::is_same_v<T, __half>;
-  static_assert((kN % 64 == 0 && kN <= 256) || kN == 144 || kN == 160, "this N has no wrapper");
+  static_assert((kN % 32 == 0 && kN >= 64 && kN <= 256) || kN == 144, "this N has no wrapper");
   if constexpr (kTargetHasWgmma) {
     GEMM_STEPS_WGMMA_ORDERED(64, "%32, %33", "%34, %35");
+    GEMM_STEPS_WGMMA_ORDERED(96, "%48, %49", "%50, %51");
     GEMM_STEPS_WGMMA_ORDERED(128, "%64, %65", "%66, %67");
     GEMM_STEPS_WGMMA_ORDERED(144, "%72, %73", "%74, %75");
     GEMM_STEPS_WGMMA_ORDERED(160, "%80, %81", "%82, %83");
     GEMM_STEPS_WGMMA_ORDERED(192, "%96, %97", "%98, %99");
+    GEMM_STEPS_WGMMA_ORDERED(224, "%112, %113", "%114, %115");
     GEMM_STEPS_WGMMA_ORDERED(256, "%128, %129", "%130, %131");
   } else {
     __trap();
