@@ -89,9 +89,9 @@ cudaError_t multiply(Route route, const Matmul<T>& args, cudaStream_t stream) {
 template <typename T>
 std::optional<Route> remembered_route(const Matmul<T>& x, Card card) {
   const auto offset = [](const T* data) {
-    return static_cast<int>(reinterpret_cast<uintptr_t>(data) % 128);
+    return static_cast<int>(reinterpret_cast<uintptr_t>(data) % 16);
   };
-  using Key = std::array<int64_t, 19>;
+  using Key = std::array<int64_t, 18>;
   const Key key{x.m,
                 x.n,
                 x.k,
@@ -106,7 +106,6 @@ std::optional<Route> remembered_route(const Matmul<T>& x, Card card) {
                 x.transpose_b,
                 x.gated,
                 x.fp32_output,
-                has_output_vectors(x),
                 static_cast<int>(x.activation),
                 card.sms,
                 card.has_scratch,

@@ -70,7 +70,7 @@ constexpr WarpTiling kTiles[] = {
 // The fix-up kernel cuts a tile into small ones of this size, so that many SMs add it up.
 constexpr std::array<WarpTiling, 1> kFixUpTile = {{
     {.block_m = 16, .block_n = 32, .block_k = 16, .warp_m = 16, .warp_n = 32,
-     .slices = 1, .stages = 2}}};
+     .slices = 1, .stages = 2, .bursts = 0, .speed = 0, .ends = 0}}};
 // clang-format on
 
 constexpr int kGroupM = 16;      // rows of tiles that are worked through together

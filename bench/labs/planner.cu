@@ -195,7 +195,6 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   std::vector<Constant> constants;
   ADD(dram_bytes_per_clock);
   ADD(most_bytes_per_clock);
-  ADD(written);
   ADD(not_hidden);
   ADD(second_launch);
   ADD(slice_bytes_per_clock);
@@ -206,8 +205,6 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   ADD(hopper_weights);
   ADD(hopper_straddling);
   ADD(hopper_overhang);
-  ADD(hopper_not_hidden);
-  ADD(hopper_stage);
   ADD(hopper_piece);
   ADD(hopper_lone_consumer);
   ADD(hopper_swapped);
@@ -240,8 +237,6 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   ADD(fma_alone);
   ADD(fma_end);
   ADD(fma_narrow);
-  ADD(narrow_output);
-  ADD(block_start);
   ADD(thin_launch);
   ADD(thin_wait);
   ADD(thin_product);

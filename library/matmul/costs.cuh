@@ -10,7 +10,6 @@
 #include <cmath>
 #include <optional>
 
-#include "finish.cuh"
 #include "fitted.cuh"
 #include "include/matmul.cuh"
 #include "include/matrix.cuh"
@@ -31,7 +30,7 @@ class FirstPass {
   [[nodiscard]] double clocks() const {
     switch (route_.kernel) {
       case Kernel::kHopper:
-        return fitted_.hopper_launch[2 * blocks_ * route_.slices > sms_] + copies() + hopper();
+        return fitted_.hopper_launch + copies() + hopper();
       case Kernel::kAmpere:
         return fitted_.mma_launch + copies() + ampere();
       case Kernel::kMma:
@@ -54,8 +53,7 @@ class FirstPass {
 
   // A kernel takes as long as its own work, or as its bytes take to move through DRAM.
   [[nodiscard]] double with_memory(double work, double waste = 1) const {
-    const double elements =
-        1.0 * x_.k * (1.0 * x_.m + (x_.n << x_.gated)) + fitted_.written * x_.m * x_.n;
+    const double elements = 1.0 * x_.k * (1.0 * x_.m + (x_.n << x_.gated)) + 1.0 * x_.m * x_.n;
     const double rate = std::min(fitted_.dram_bytes_per_clock * sms_,
                                  fitted_.most_bytes_per_clock * blocks_ * route_.slices);
     return overlapped(work, waste * sizeof(T) * elements * x_.batch / rate);
@@ -112,10 +110,7 @@ class FirstPass {
                             fitted_.hopper_piece * tile.block_m / 64 +
                             (tile.consumers == 1 ? fitted_.hopper_lone_consumer : 0) +
                             (tile.swapped ? fitted_.hopper_swapped : 0);
-    const double load = hopper_load(tile, x);
-    const double mainloop =
-        stages(kPanelCols) *
-        (std::max(multiply, load) + fitted_.hopper_not_hidden * load + fitted_.hopper_stage);
+    const double mainloop = stages(kPanelCols) * std::max(multiply, hopper_load(tile, x));
 
     const int activation =
         x.activation == Activation::kGelu ? 2 : x.activation != Activation::kNone;
@@ -151,16 +146,15 @@ class FirstPass {
   // An SM holds `resident` blocks at once. Together they either keep it busy, or wait.
   [[nodiscard]] double tiles(int resident, double stages, double busy, double alone,
                              double end) const {
-    end *= has_output_vectors(x_) ? 1 : fitted_.narrow_output;
     const double waves = std::max(blocks_per_sm() / resident, 1.0);
-    return with_memory(std::hypot(blocks_per_sm() * (stages * busy + end),
-                                  waves * (stages * alone + end + fitted_.block_start)));
+    return with_memory(
+        std::hypot(blocks_per_sm() * (stages * busy + end), waves * (stages * alone + end)));
   }
 
   [[nodiscard]] double mma() const {
     const int tile = route_.plan.tile;
     const int count = mma_tiles::vector_size(Product<T>(x_, false));
-    const double narrow = count == 8 ? 1 : fitted_.mma_narrow[count == 1];
+    const double narrow = count == 1 ? fitted_.mma_narrow : 1;
     return tiles(mma_tiles::kTiles[tile].blocks_per_sm, stages(32),
                  narrow * fitted_.mma_stage[tile], std::sqrt(narrow) * fitted_.mma_alone[tile],
                  fitted_.mma_end[tile]);
@@ -217,7 +211,7 @@ class FirstPass {
         std::max(blocks_per_sm() / thin::blocks_per_sm(k_major, patch.columns), 1.0);
     const double wait = fitted_.thin_wait[k_major] *
                         (product.a.has_vectors_of(kCount) ? 1 : fitted_.thin_shifted[k_major]);
-    return with_memory(std::hypot(busy, waves * (std::ceil(patches) * wait + fitted_.block_start)),
+    return with_memory(std::hypot(busy, waves * (std::ceil(patches) * wait)),
                        1 + fitted_.thin_short_rows / (16 * patch.width));
   }
 
