@@ -23,8 +23,9 @@
 namespace gemm_steps::tuned::fma_tiles {
 namespace {
 
-template <int kIndex>
+template <int kIndex, bool kHasCpAsync>
 struct Config {
+  static constexpr bool kAsync = kHasCpAsync;
   static constexpr Tile kTile = kTiles[kIndex];
   static constexpr int kBlock = kTile.block;
   static constexpr int kThreadM = kTile.thread_m;
@@ -128,14 +129,15 @@ __device__ void multiply(Shared<C>& shared, const Product<float>& product, BoxCo
   typename C::Accumulators total = {};
   for (int t = 1 - C::kStages; t < slice.count; ++t) {
     if (t >= 0) {
-      cp_async_wait<C::kStages - 2>();  // this warp's square of stage t has landed
-      __syncthreads();                  // so has everyone's, and nobody still reads stage t - 1
+      if constexpr (C::kAsync)
+        cp_async_wait<C::kStages - 2>();  // this warp's square of stage t has landed
+      __syncthreads();                    // so has everyone's, and nobody still reads stage t - 1
     }
     if (const int next = t + C::kStages - 1; next < slice.count) {
-      shared.stages[next % C::kStages][warp].start_copy(
+      shared.stages[next % C::kStages][warp].template start_copy<C::kAsync>(
           side.window(at.matrix, line, (slice.first + next) * kSquare), vectors);
     }
-    cp_async_commit();
+    if constexpr (C::kAsync) cp_async_commit();
     if (t < 0) continue;
 
     Square* stage = shared.stages[t % C::kStages];
@@ -187,17 +189,23 @@ __global__ void __launch_bounds__(C::kThreads, C::kBlocksPerSm)
   shared.sums.finish(product.args, at);
 }
 
+template <typename C>
+cudaError_t launch_tile(int slices, const Matmul<float>& args, cudaStream_t stream) {
+  const typename C::Schedule schedule(args, Team{});
+  constexpr int kBytes = sizeof(Shared<C>);
+  RETURN_IF_ERROR(
+      cudaFuncSetAttribute(fma_kernel<C>, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes));
+  return launch_dependent(fma_kernel<C>, dim3(schedule.tiles, slices), C::kThreads, kBytes, stream,
+                          Product<float>(args, false), schedule);
+}
+
 }  // namespace
 
 cudaError_t launch(int tile, int slices, const Matmul<float>& args, cudaStream_t stream) {
+  const bool has_cp_async = require_target(80) == cudaSuccess;
   return with_tile<std::size(kTiles)>(tile, [&](auto index) {
-    using C = Config<index>;
-    const typename C::Schedule schedule(args, Team{});
-    constexpr int kBytes = sizeof(Shared<C>);
-    RETURN_IF_ERROR(
-        cudaFuncSetAttribute(fma_kernel<C>, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes));
-    return launch_dependent(fma_kernel<C>, dim3(schedule.tiles, slices), C::kThreads, kBytes,
-                            stream, Product<float>(args, false), schedule);
+    return has_cp_async ? launch_tile<Config<index, true>>(slices, args, stream)
+                        : launch_tile<Config<index, false>>(slices, args, stream);
   });
 }
 

@@ -324,8 +324,13 @@ __global__ void __launch_bounds__(kThreads, 1)
   auto& shared = *reinterpret_cast<Shared<kBlockN>*>(memory);
   const int warp = warp_index();
   if (threadIdx.x == 0) {
-    shared.squares.init(kConsumerWarps, 1, 32 * kProducerWarps);
-    shared.pieces.init(kConsumerWarps, 1, kProducerWarps);
+    // Ring::init would add a fence for TMA, but the producers have their own before each copy.
+    for (int stage = 0; stage < Shared<kBlockN>::kStages; ++stage) {
+      mbarrier_init(shared.squares.full[stage], 32 * kProducerWarps);
+      mbarrier_init(shared.squares.empty[stage], kConsumerWarps);
+      mbarrier_init(shared.pieces.full[stage], kProducerWarps);
+      mbarrier_init(shared.pieces.empty[stage], kConsumerWarps);
+    }
   }
   __syncthreads();  // nobody may use a barrier before it is set up
   wait_for_earlier_kernels();

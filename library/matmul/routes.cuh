@@ -115,8 +115,10 @@ bool is_candidate(Plan plan, const Matmul<T>& args, int sms) {
 /// Calls `visit` with each route that can compute a call, and is worth an estimate.
 template <typename T, typename Visit>
 void for_each_route(const Matmul<T>& x, Card card, Visit visit) {
+  const bool can_fuse_gates = sizeof(T) == 2 && card.tensor_cores != Kernel::kMma;
   // Unsliced, and then with the slices that give each SM so many blocks, each of some depth.
   const auto with_slices = [&](Route route, int least_depth) {
+    if (!card.has_scratch && can_fuse_gates && has_second_pass(route, x)) return;
     const double blocks = count_blocks(route, x);
     if (blocks > kMaxSize) return;
     visit(route);

@@ -9,7 +9,6 @@
 #include "include/matrix.cuh"
 #include "include/ptx/cp_async.cuh"
 #include "include/ptx/cp_async_word.cuh"
-#include "include/ptx/target.cuh"
 #include "product.cuh"
 
 namespace gemm_steps::tuned {
@@ -45,28 +44,29 @@ struct alignas(1024) Square {
   }
 
   /// A warp starts to copy the corner of `from`, with zeros for what lies outside it. With
-  /// `vectors`, its rows are made of aligned vectors of 4 elements.
+  /// `vectors`, its rows are made of aligned vectors of 4 elements. Turing has no cp.async, so
+  /// there kAsync is false, and the warp waits for its loads.
+  template <bool kAsync = true>
   __device__ void start_copy(Matrix<const float> from, bool vectors) {
-    if (vectors) return start_copy_by<4>(from);
-    start_copy_by<1>(from);
+    if (vectors) return start_copy_by<kAsync, 4>(from);
+    start_copy_by<kAsync, 1>(from);
   }
 
  private:
-  template <int kCount>
+  template <bool kAsync, int kCount>
   __device__ void start_copy_by(Matrix<const float> from) {
-    for_each_vector<kCount>(
-        from, [&](int row, int down, int col, const float* source, bool inside) {
-          float* to = &at(row + down % 8, col) + down / 8 * 8 * kSquare;  // the swizzle repeats
-          if constexpr (kTarget < 80) {                                   // Turing has no cp.async
-            using Floats = Vector<float, kCount>;
-            *reinterpret_cast<Floats*>(to) =
-                inside ? *reinterpret_cast<const Floats*>(source) : Floats{};
-          } else if constexpr (kCount == 4) {
-            cp_async_16(to, source, inside);
-          } else {
-            cp_async_4_or_zero(to, source, inside);
-          }
-        });
+    using Floats = Vector<float, kCount>;
+    for_each_vector<kCount>(from, [&](int row, int down, int col, auto* source, bool inside) {
+      float* to = &at(row + down % 8, col) + down / 8 * 8 * kSquare;  // the swizzle repeats
+      if constexpr (!kAsync) {
+        *reinterpret_cast<Floats*>(to) =
+            inside ? *reinterpret_cast<const Floats*>(source) : Floats{};
+      } else if constexpr (kCount == 4) {
+        cp_async_16(to, source, inside);
+      } else {
+        cp_async_4_or_zero(to, source, inside);
+      }
+    });
   }
 };
 

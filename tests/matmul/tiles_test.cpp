@@ -59,6 +59,8 @@ TEST_CASE("The library is right with each tile of the kernels that need no TMA",
   const harness::Launcher launcher =
       harness::find_operation("matmul").bind(tests::forced::matmul_with(route));
   harness::EmulatorBackend emulator;
+  const bool turing = route.kernel == "fma" && route.slices > 1;  // which has no cp.async
+  if (turing && capability == 90) emulator.options.card = cards::with_capability(75);
   emulator.options.card.sms = 1;  // one block takes every tile, if it is persistent
 
   // Each layout, with rows of whole vectors, of pairs, and of neither. A K of 40 leaves one of

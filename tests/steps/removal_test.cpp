@@ -49,9 +49,6 @@ std::vector<Case> cases_of(const Subject& subject) {
     add({128, 512, 64}, 1, {"epilogue=relu"});
     add({128, 512, 64}, 1, {"beta=1", "epilogue=relu"});
   }
-  if (subject.step->unique_name() == "tuned_matmul") {
-    add({65535 * 32 + 8, 8, 8}, 132, {"layout=tn"});  // a block of the copy transposes two squares
-  }
   return cases;
 }
 

@@ -9,7 +9,7 @@
 
 namespace harness::matmul {
 
-/// The seed whose figures the book shows. Kernels are tuned on seeds 1 and 2, and never on this.
+/// The seed whose figures the book shows. No kernel is ever tuned on it.
 constexpr uint32_t kPublishedSeed = 32;
 
 /// The same 60 shapes for the same seed, each with its `layout`, its `batch` and its kind.
