@@ -32,7 +32,7 @@ MORE_CALLS = (
     *(f"28 bf16 {m}x28672x4096" for m in (1, 32)),
     *(f"{name} bf16 4096x4096x128 batch=4 heads=32" for name in ("29", "30")),
     "30 bf16 4096x4096x64 batch=4 heads=32",
-    *(f"{name} bf16 64x64x262144 layout=tn" for name in ("25", "31")),
+    "31 bf16 64x64x262144 layout=tn",
 )
 
 
