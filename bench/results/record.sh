@@ -101,7 +101,8 @@ run overlaps attention_exercise_bench "$heads" --shape=4096x4096x128,4096x4096x6
 if ((${#wanted[@]} == 0)); then
   if $is_h100; then read -ra wanted <<< "$on_h100"; else wanted=("${names[@]}"); fi
 fi
-run pytorch gemm_steps_gpu
+if $is_h100; then tables="layers attention"; else tables=; fi
+run pytorch gemm_steps_gpu "$tables"
 run wide_pytorch "gemm_steps_gpu matmul_bench"
 run decoding_pytorch gemm_steps_gpu
 run pretrained gemm_steps_emulator
@@ -129,7 +130,7 @@ record() {
   case $1 in
     pytorch) # the checkout's package, with the kernels of this build
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
-        python3 -m bench.pytorch ;;
+        python3 -m bench.pytorch "${words[@]}" ;;
     wide_pytorch)
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
         python3 -m bench.pytorch.wide < <(perform "$build/bin/matmul_bench" --suite=wide --list) ;;
