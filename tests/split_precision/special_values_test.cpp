@@ -41,8 +41,8 @@ void check_outer_product(const char* name, Floats a, Floats b) {
   const int size = tests::on_gpu() ? 2048 : 128;
   const int depth = size;
   const int k = depth / 2 + 5;
-  a.resize(size, 3);
-  b.resize(size, -5);
+  a.resize(size, 4);  // a power of 2, so that an ordinary product needs no rounding
+  b.resize(size, -2);
   Floats matrix_a(static_cast<size_t>(size) * depth);
   Floats matrix_b(matrix_a.size());
   for (size_t i = 0; i < a.size(); ++i) {
@@ -99,6 +99,6 @@ TEST_CASE("Infinities, NaN, and huge and tiny values give what plain FP32 gives"
       {Limits::denorm_min(), 0x1p100F},
       {0x1.234568p-70F, 0x1.fedcbap-70F},  // the product is subnormal
   }));
-  check_outer_product(name, {7, x}, {y});
-  check_outer_product(name, {y}, {7, 7, 7, x});
+  check_outer_product(name, {8, x}, {y});
+  check_outer_product(name, {y}, {8, 8, 8, x});
 }
