@@ -153,7 +153,7 @@ Group Measurer::measure(const Section& section, harness::Shape shape) {
     contenders.push_back(
         {{.name = step.name,
           .parent = step.parent,
-          .peak = step.peak(section.dtype),
+          .peak = step.peak(section.dtype, gpu_.capability()),
           .graph = entry.uses_its_stream,
           .skipped = entry.skipped,
           .caveat = entry.caveat},

@@ -87,7 +87,8 @@ bool emulate(const Plan& plan, const Section& section, harness::Shape shape,
                                    fmt::format("ok {:.0e}", verdict.relative_error())};
     if (forecast.seconds > 0) {
       std::ranges::move(
-          cells_of(forecast, flops_of(problem), ceilings.flops(step->peak(problem.dtype))),
+          cells_of(forecast, flops_of(problem),
+                   ceilings.flops(step->peak(problem.dtype, cards::emulated().capability))),
           std::back_inserter(cells));
     } else {
       cells.emplace_back("no prediction");

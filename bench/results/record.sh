@@ -101,7 +101,7 @@ run overlaps attention_exercise_bench "$heads" --shape=4096x4096x128,4096x4096x6
 if ((${#wanted[@]} == 0)); then
   if $is_h100; then read -ra wanted <<< "$on_h100"; else wanted=("${names[@]}"); fi
 fi
-if $is_h100; then tables="layers attention"; else tables=; fi
+if $is_h100; then tables=attention; else tables=; fi
 run pytorch gemm_steps_gpu "$tables"
 run wide_pytorch "gemm_steps_gpu matmul_bench"
 run decoding_pytorch gemm_steps_gpu

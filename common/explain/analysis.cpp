@@ -82,10 +82,10 @@ Analysis::Analysis(const Question& asked, const cards::Card& card, double measur
       model(*asked.step, asked.problem, card),
       prediction(model.predict()),
       findings(find_causes(model, prediction)),
-      peak_tflops(1e-12 * (asked.peak_flops > 0
-                               ? asked.peak_flops
-                               : peak_flops(harness::device_of(card),
-                                            asked.step->peak(asked.problem.dtype)))),
+      peak_tflops(1e-12 * (asked.peak_flops > 0 ? asked.peak_flops
+                                                : peak_flops(harness::device_of(card),
+                                                             asked.step->peak(asked.problem.dtype,
+                                                                              card.capability)))),
       measured(measured_seconds) {}
 
 model::ByPath Analysis::busy() const {

@@ -57,7 +57,11 @@ bool Step::is_meant_by(std::string_view text) const {
   return means_step(text, name) || normalized(text) == unique_name();
 }
 
-Peak Step::peak(DType dtype) const { return own_peak.value_or(operation().signature(dtype).peak); }
+Peak Step::peak(DType dtype, int of_gpu) const {
+  // Wherever step 20 runs, the library multiplies FP32 as that step does.
+  if (is_the_library() && dtype == DType::kFp32 && of_gpu == 90) return {Unit::kTensor, 6};
+  return own_peak.value_or(operation().signature(dtype).peak);
+}
 
 std::string Step::lacks(const Problem& problem) const {
   std::vector<std::string> missing;

@@ -55,8 +55,8 @@ struct Step {
     return launchers.at({target, dtype});
   }
 
-  /// What its speed in this type is measured against.
-  [[nodiscard]] Peak peak(DType dtype) const;
+  /// What its speed in this type is measured against, on a GPU of compute capability `of_gpu`.
+  [[nodiscard]] Peak peak(DType dtype, int of_gpu) const;
 
   /// Why it cannot take a problem's fields; empty if it can. A reader's file states no needs, and
   /// refuses for itself.

@@ -21,6 +21,16 @@ class EpilogueWithShortcut : public FusedEpilogue<T, kPieces, kBlockN> {
  public:
   using Fused::Fused;
 
+  /// As FusedEpilogue's. If the old C is wanted, each of the first lanes asks L2 for one panel of
+  /// it, since cooperative consumers have nothing to hide its loads behind.
+  __device__ void prepare(BoxCorner at) {
+    Fused::prepare(at);
+    const int lane = threadIdx.x % 32;
+    if (args_.beta == 0 || !this->maps_.stores_c || lane >= kPieces * Fused::kPanels) return;
+    tma_prefetch_box(this->maps_.c, {at.matrix, at.row + lane / Fused::kPanels * 64,
+                                     at.col + lane % Fused::kPanels * kPanelCols});
+  }
+
   /// As FusedEpilogue's.
   __device__ void finish(typename Fused::Accumulators& acc) {
     const bool plain = args_.alpha == 1 && args_.bias == nullptr &&

@@ -51,8 +51,7 @@ TEST_CASE("Each step meets its own goal, and its parent does not") {
 
 TEST_CASE("Another kernel with the same idea meets the goal") {
   const auto [goal, kernel] =
-      GENERATE(table<std::string, std::string>({{"19", "tuned_matmul"},
-                                                {"20", "exercise_20_eight_products"},
+      GENERATE(table<std::string, std::string>({{"20", "exercise_20_eight_products"},
                                                 {"21", "exercise_21_tile_of_96"},
                                                 {"22", "23"},
                                                 {"23", "24"},
@@ -63,7 +62,8 @@ TEST_CASE("Another kernel with the same idea meets the goal") {
                                                 {"28", "exercise_28_magic_number"},
                                                 {"29", "exercise_29_narrow_warps"},
                                                 {"29", "30"},
-                                                {"30", "exercise_30_turns"}}));
+                                                {"30", "exercise_30_turns"},
+                                                {"31", "tuned_matmul"}}));
   const goals::Grade grade = goals::grade(runnable(kernel), runnable(goal));
   INFO(kernel << "\n" << grade.report);
   CHECK(grade.met);

@@ -89,13 +89,15 @@ TEST_CASE("Each step's script has all of its barriers, products and global traff
       for (const auto& warp : script.warps) {
         for (const model::Cue cue : warp) {
           const model::Instruction& each = kernel.code->instructions[cue.instruction];
-          const bool on_fma = step->peak(problem.dtype).unit == harness::Unit::kFma;
+          const bool on_fma =
+              step->peak(problem.dtype, backend.capability()).unit == harness::Unit::kFma;
           multiply_adds += blocks * (on_fma && each.name == "FFMA" ? 32 : each.multiply_adds);
         }
       }
     }
   }
-  const double useful = flops_of(problem) / 2 * step->peak(problem.dtype).products;
+  const double useful =
+      flops_of(problem) / 2 * step->peak(problem.dtype, backend.capability()).products;
   CHECK(multiply_adds == Approx(useful).epsilon(0.04));  // step 22 starts on one slice of zeros
 
   const model::Prediction prediction = it.predict();

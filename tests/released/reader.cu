@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // A reader's file, written against every name of the released steps/include/. If it stops building
 // or computing, mend the header and not this file.
+#include "include/allocator.cuh"
 #include "include/attention.cuh"
 #include "include/check.cuh"
 #include "include/descriptor.cuh"
@@ -9,11 +10,13 @@
 #include "include/int4_linear.cuh"
 #include "include/matmul.cuh"
 #include "include/matrix.cuh"
+#include "include/ptx/bulk_copy.cuh"
 #include "include/ptx/cluster.cuh"
 #include "include/ptx/cp_async.cuh"
 #include "include/ptx/cp_async_word.cuh"
 #include "include/ptx/mbarrier.cuh"
 #include "include/ptx/mma.cuh"
+#include "include/ptx/named_barrier.cuh"
 #include "include/ptx/overlap.cuh"
 #include "include/ptx/pairs.cuh"
 #include "include/ptx/special.cuh"

@@ -120,6 +120,9 @@ TEST_CASE("A step refuses the fields that it does not list, with C untouched", "
 TEST_CASE("A step refuses a C with more tiles than an int counts", "[step]") {
   const Subject subject = GENERATE(tests::subjects());
   subject.skip_unless_emulated();
+  if (subject.step->op == "attention") SKIP("it has no C");
+  if (subject.step->name.starts_with("03") || subject.step->name.starts_with("04"))
+    SKIP("it takes any C, in bands, and never counts its tiles");
   // Powers of two wrap around to no tiles at all, and a little more to just a few.
   const int side = GENERATE(1 << 30, (1 << 24) + 256);
   harness::EmulatorBackend emulator;
@@ -128,7 +131,6 @@ TEST_CASE("A step refuses a C with more tiles than an int counts", "[step]") {
   const auto enlarged = [&](harness::Call call, void* stream) {
     call.problem.shape.m = side;
     call.problem.shape.n = side;
-    if (call.problem.op == "attention") call.problem.fields["batch"] = side;
     const std::vector<harness::Tensor> large = lay_out(call.problem);
     for (size_t i = 0; i < large.size(); ++i) {
       call.tensors[i].rows = large[i].rows;
@@ -183,7 +185,8 @@ TEST_CASE("An aligned problem takes no scratch memory, unless its values are spl
   const harness::Problem problem = subject.problem({.shape = {9, 40, 608}});
   subject.check({.purpose = "an aligned problem", .problem = problem}, emulator);
   // An FP32 step on tensor cores keeps its inputs in pieces.
-  const bool splits = subject.step->peak(subject.dtype).products > 1;
+  const bool splits =
+      !subject.step->is_the_library() && subject.step->peak(subject.dtype, 90).products > 1;
   INFO(subject.name());
   CHECK((emulator.last_run.scratch_bytes != 0) == splits);
 }

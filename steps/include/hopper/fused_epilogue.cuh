@@ -86,11 +86,6 @@ class FusedEpilogue {
       const auto read = [&](int i) -> uint32_t { return bias[(up ? args_.n : 0) + min(i, last)]; };
       bias_[j] = bias == nullptr ? 0 : read(first) | read(first + 1) << 16;
     }
-    // If the old C is wanted, each of the first lanes asks L2 for one panel of it.
-    if (args_.beta != 0 && maps_.stores_c && lane < kPieces * kPanels) {
-      tma_prefetch_box(maps_.c, {at.matrix, at.row + lane / kPanels * 64,
-                                 at.col + lane % kPanels * kPanelCols});
-    }
   }
 
   /// C = activation(alpha * acc + bias) + beta * C. The last stores are still running afterwards.
