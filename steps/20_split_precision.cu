@@ -184,7 +184,8 @@ __device__ void store_results(Matrix<float> c, int row0, int col0, const Accumul
 
 __global__ void CLUSTER_DIMS(kClusterBlocks, 1, 1) __launch_bounds__(kThreads, 1)
     gemm_kernel(float alpha, const __grid_constant__ Maps a, const __grid_constant__ Maps b,
-                Matrix<const float> plain_a, Matrix<const float> plain_b, float beta, Matrix<float> c) {
+                Matrix<const float> plain_a, Matrix<const float> plain_b, float beta,
+                Matrix<float> c) {
   extern __shared__ __align__(1024) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared*>(memory);
   const auto schedule = schedule_of(c);
@@ -260,8 +261,8 @@ cudaError_t gemm(int m, int n, int k, float alpha, const float* a, int lda, cons
   RETURN_IF_ERROR(split(maps_b, matrix_b, kBlockK, scratch_b, stream));
 
   const ClusterGrid grid{schedule_of(matrix_c).tiles(), kClusterBlocks, kThreads};
-  return launch_clusters<Shared>(gemm_kernel, grid, stream, alpha, maps_a, maps_b, matrix_a, matrix_b, beta,
-                                 matrix_c);
+  return launch_clusters<Shared>(gemm_kernel, grid, stream, alpha, maps_a, maps_b, matrix_a,
+                                 matrix_b, beta, matrix_c);
 }
 
 }  // namespace gemm_steps::split_precision

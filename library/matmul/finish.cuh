@@ -21,7 +21,8 @@ template <typename T>
 __device__ float activated(const Matmul<T>& args, float sum, int col) {
   constexpr float kRootOfHalf = 0.7071067812f;
   constexpr float kRootOf2OverPi = 0.7978845608f;
-  const float x = args.alpha * sum + (args.bias == nullptr ? 0 : static_cast<float>(args.bias[col]));
+  const float x =
+      args.alpha * sum + (args.bias == nullptr ? 0 : static_cast<float>(args.bias[col]));
   if (args.activation == Activation::kNone) return x;
   if (args.activation == Activation::kRelu) return x < 0 ? 0 : x;
   if (args.activation == Activation::kSilu) return x / (1 + expf(-x));

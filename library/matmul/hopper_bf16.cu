@@ -6,7 +6,8 @@
 
 namespace gemm_steps::tuned::hopper_matmul {
 
-cudaError_t run_plan(Plan plan, int slices, const Matmul<__nv_bfloat16>& args, cudaStream_t stream) {
+cudaError_t run_plan(Plan plan, int slices, const Matmul<__nv_bfloat16>& args,
+                     cudaStream_t stream) {
   return launch_plan(plan, slices, args, stream);
 }
 

@@ -49,9 +49,7 @@ constexpr Tile kTiles[] = {
 constexpr bool can_split(Tile tile) { return !tile.ping_pong && tile.block_m <= 128; }
 
 /// Whether a plan is worth trying with several rows of blocks, each with a slice of K.
-constexpr bool can_slice(Tile tile, Team team) {
-  return !tile.ping_pong && team.splits == 1;
-}
+constexpr bool can_slice(Tile tile, Team team) { return !tile.ping_pong && team.splits == 1; }
 
 /// Whether two blocks can each load half of B's tile for both. A swapped tile's B is a single box.
 constexpr bool can_multicast(Tile tile) { return !tile.swapped && tile.block_n > kPanelCols; }

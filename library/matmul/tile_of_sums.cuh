@@ -42,7 +42,9 @@ struct TileOfSums {
     constexpr int kDown = kThreads / kAcross;
     const int col = threadIdx.x % kAcross * kCount;
     const int rows = col < c.cols ? min(c.rows, kBlock) : 0;
-    const auto sums_at = [&](int row) { return reinterpret_cast<Vector<float, kCount>&>(at(row, col)); };
+    const auto sums_at = [&](int row) {
+      return reinterpret_cast<Vector<float, kCount>&>(at(row, col));
+    };
     if (args.bias == nullptr && args.activation == Activation::kNone && args.beta == 0) {
 #pragma unroll 4
       for (int row = threadIdx.x / kAcross; row < rows; row += kDown) {

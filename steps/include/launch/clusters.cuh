@@ -20,7 +20,7 @@ struct ClusterGrid {
   int threads;                    ///< The threads in a block.
   bool persistent = true;         ///< If false, each tile gets a cluster of its own.
   bool dependent_launch = false;  ///< Programmatic dependent launch: see ptx/overlap.cuh.
-  int rows = 1;  ///< Of the grid. Each row of clusters goes through all the tiles.
+  int rows = 1;                   ///< Of the grid. Each row of clusters goes through all the tiles.
 };
 
 /// Launches `kernel`, with a `Shared` for each block in dynamic shared memory.
