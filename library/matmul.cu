@@ -17,6 +17,7 @@
 #include "include/launch/device.cuh"
 #include "include/matmul.cuh"
 #include "include/ptx/target.cuh"
+#include "matmul/chunks.cuh"
 #include "matmul/costs.cuh"
 #include "matmul/kernels.cuh"
 #include "matmul/plans.cuh"
@@ -146,9 +147,11 @@ cudaError_t launch(Matmul<T> args, cudaStream_t stream) {
 
 template <typename T>
 cudaError_t run_route(Route route, const Matmul<T>& args, cudaStream_t stream) {
-  const auto first_pass = [&](const Matmul<T>& call) { return multiply(route, call, stream); };
-  if (!has_second_pass(route, args)) return first_pass(args);
-  return multiply_in_slices(args, route.slices, stream, first_pass);
+  const auto run_kernel = [&](const Matmul<T>& call) { return multiply(route, call, stream); };
+  if (!has_second_pass(route, args)) return run_kernel(args);
+  return multiply_in_slices(args, route.slices, stream, [&](const Matmul<T>& sums) {
+    return multiply_in_chunks(sums, route.chunks, stream, run_kernel);
+  });
 }
 
 /// @cond

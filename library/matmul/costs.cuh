@@ -137,10 +137,11 @@ class FirstPass {
            (team.splits > 1 ? fitted_.hopper_split + partial_sums : 0);
   }
 
-  // Step 31 shares its work evenly, whatever the shape. On a large product it is about twice as
-  // fast as mma.cu's largest tile, which does the work of 8 of its smallest.
+  // Step 31 shares its work evenly, and step 25 in whole tiles. On a large product both are about
+  // twice as fast as mma.cu's largest tile, which does the work of 8 of their smallest.
   [[nodiscard]] double ampere() const {
-    return with_memory(blocks_ / sms_ * stages(32) * fitted_.mma_stage[2] / 16);
+    const double share = route_.plan.tile == kStreamK ? blocks_ / sms_ : blocks_per_sm();
+    return with_memory(share * stages(32) * fitted_.mma_stage[2] / 16);
   }
 
   // An SM holds `resident` blocks at once. Together they either keep it busy, or wait.
@@ -243,7 +244,7 @@ double estimate_clocks(Route route, const Matmul<T>& x, Card card, const Fitted&
   if (!has_second_pass(route, x)) return FirstPass<T>(route, x, card.sms, fitted).clocks();
   return FirstPass<T>(route, without_epilogue(x), card.sms, fitted).clocks() +
          fitted.second_launch + fitted.per_slice * route.slices +
-         slice_bytes(route, x) / (fitted.slice_bytes_per_clock * card.sms);
+         route.chunks * slice_bytes(route, x) / (fitted.slice_bytes_per_clock * card.sms);
 }
 
 /// Of the routes that `keep` accepts, that with the lowest estimate. There is none if C has more

@@ -10,6 +10,7 @@
 #include <iterator>
 #include <type_traits>
 
+#include "chunks.cuh"
 #include "include/launch/plan.cuh"
 #include "include/matmul.cuh"
 #include "include/matrix.cuh"
@@ -38,13 +39,14 @@ struct Route {
   Kernel kernel = Kernel::kTiny;  ///< Which kernel runs.
   Plan plan{};                    ///< Its tile. Only kHopper has teams.
   int slices = 1;                 ///< Of K. If there are several, slices.cuh adds them up.
+  int chunks = 1;                 ///< Of K, which chunks.cuh copies and multiplies in turn.
 };
 
 /// What the choice depends on, besides the call.
 struct Card {
   int sms;                  ///< How many it has.
   Kernel tensor_cores;      ///< kHopper, kAmpere or kMma: the newest that this build runs on it.
-  bool has_scratch = true;  ///< Whether the call may allocate scratch memory for slices.
+  bool has_scratch = true;  ///< Whether the call may allocate scratch memory for sums.
 };
 
 /// The most scratch memory that the slices of a call take, whatever K is.
@@ -55,7 +57,7 @@ constexpr double kMostSliceBytes = 64 << 20;
 template <typename T>
 bool has_second_pass(Route route, const Matmul<T>& x) {
   const bool fuses_gates = route.kernel == Kernel::kHopper || route.kernel == Kernel::kAmpere;
-  return route.slices > 1 || (x.gated && !fuses_gates);
+  return route.slices > 1 || route.chunks > 1 || (x.gated && !fuses_gates);
 }
 
 /// The bytes of those sums.
@@ -141,16 +143,20 @@ void for_each_route(const Matmul<T>& x, Card card, Visit visit) {
       each_tile(Kernel::kPieces, std::size(pieces::kTiles), 64);
     each_tile(Kernel::kFma, std::size(fma_tiles::kTiles), 32);
   } else {
+    const int chunks = card.has_scratch ? count_chunks(x) : 1;
     for (int tile = 0; tile < static_cast<int>(std::size(hopper_matmul::kTiles)); ++tile) {
       for (const Team team : kTeams) {
         if (card.tensor_cores != Kernel::kHopper || !is_candidate({tile, team}, x, card.sms))
           continue;
         const bool can_slice = hopper_matmul::can_slice(hopper_matmul::kTiles[tile], team);
-        with_slices({Kernel::kHopper, {tile, team}}, can_slice ? 256 : kNeverSliced);
+        with_slices({Kernel::kHopper, {tile, team}, 1, chunks}, can_slice ? 256 : kNeverSliced);
       }
     }
-    if (card.tensor_cores == Kernel::kAmpere)
-      with_slices({Kernel::kAmpere, {card.has_scratch ? kStreamK : 0, {}}}, kNeverSliced);
+    if (card.tensor_cores == Kernel::kAmpere) {
+      // Step 31 would allocate its partial sums again for each chunk.
+      const int step = card.has_scratch && chunks == 1 ? kStreamK : 0;
+      with_slices({Kernel::kAmpere, {step, {}}, 1, chunks}, kNeverSliced);
+    }
     each_tile(Kernel::kMma, std::size(mma_tiles::kTiles), 32);
   }
   const Product<T> product = thin::product_of(without_epilogue(x));

@@ -34,8 +34,11 @@ Choice choice_in(int m, int n, int k, bool transpose_a) {
   const auto route = tuned::choose_route(args, {132, Kernel::kHopper}, [](tuned::Route) {
                        return true;
                      }).value_or(tuned::Route{});
-  return {route.kernel == Kernel::kHopper && tuned::hopper_matmul::kTiles[route.plan.tile].swapped,
-          route.plan.team.multicast, route.slices > 1 ? 4.0 * route.slices * m * n : 0};
+  const bool on_hopper = route.kernel == Kernel::kHopper;  // no other kernel here copies
+  const Matmul<T> chunk = tuned::chunk_of(args, 0, tuned::chunk_depth(k, route.chunks));
+  return {on_hopper && tuned::hopper_matmul::kTiles[route.plan.tile].swapped,
+          route.plan.team.multicast, has_second_pass(route, args) ? slice_bytes(route, args) : 0,
+          on_hopper ? static_cast<double>(workspace_bytes(chunk)) : 0};
 }
 
 }  // namespace
@@ -90,8 +93,13 @@ Choice choice_for(int m, int n, int k, bool transpose_a, bool fp32) {
   return (fp32 ? choice_in<float> : choice_in<__nv_bfloat16>)(m, n, k, transpose_a);
 }
 
-auto matmul_with(Plan plan) -> void (*)() {
-  forced_route = {Kernel::kHopper, {plan.tile, {plan.multicast, plan.splits}}, plan.slices};
+auto matmul_with(Plan plan, int chunks) -> void (*)() {
+  forced_route = {Kernel::kHopper, {plan.tile, {plan.multicast, plan.splits}}, plan.slices, chunks};
+  return reinterpret_cast<void (*)()>(run_forced_route<__nv_bfloat16>);
+}
+
+auto step_25_with(int chunks) -> void (*)() {
+  forced_route = {Kernel::kAmpere, {}, 1, chunks};
   return reinterpret_cast<void (*)()>(run_forced_route<__nv_bfloat16>);
 }
 

@@ -39,13 +39,15 @@ std::vector<Route> routes();
 struct Choice {
   bool swapped;
   int multicast;
-  double slice_bytes;
+  double sum_bytes;   // of scratch memory
+  double copy_bytes;  // the same, for the aligned copies
 };
 Choice choice_for(int m, int n, int k, bool transpose_a, bool fp32 = false);
 
 // Each sets the route of the calls to come, and gives the address of a function like `matmul`. It
 // is for BF16, unless the route is for FP32.
-auto matmul_with(Plan plan) -> void (*)();
+auto matmul_with(Plan plan, int chunks = 1) -> void (*)();
+auto step_25_with(int chunks) -> void (*)();
 auto matmul_with(const Route& route) -> void (*)();
 
 // x / divisor, as the library finds a tile's place.

@@ -3,6 +3,7 @@
 // plan is forced on a small one.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <climits>
@@ -89,11 +90,51 @@ TEST_CASE("The scratch memory of the library's slices does not grow with K", "[r
     for (const int side : {1, 64, 320, 1336, 4096}) {
       CAPTURE(fp32, side);
       const auto bytes = [&](int k) {
-        return tests::forced::choice_for(side, side, k, true, fp32).slice_bytes;
+        return tests::forced::choice_for(side, side, k, true, fp32).sum_bytes;
       };
       for (int k = 1; k < 1 << 30; k *= 4) CHECK(bytes(k) <= 64 << 20);
       if (side <= 320) CHECK(bytes(1 << 20) > 0);
     }
+  }
+}
+
+TEST_CASE("Nor does that of its aligned copies", "[routes]") {
+  for (const int side : {321, 1337, 4097, 16385}) {
+    const double of_c = 4.0 * side * side;
+    const double padding = 2.0 * 2 * 64 * (side + 63);  // a chunk is rounded up to whole stages
+    double most = 0;
+    for (int k = 1; k < 1 << 30; k *= 4) {
+      CAPTURE(side, k);
+      const tests::forced::Choice choice = tests::forced::choice_for(side, side, k, true);
+      CHECK(choice.sum_bytes <= std::max<double>(64 << 20, of_c));
+      CHECK(choice.copy_bytes <= std::max<double>(256 << 20, 2 * of_c) + padding);
+      most = std::max(most, choice.copy_bytes);
+    }
+    CHECK(most > 128 << 20);
+  }
+}
+
+TEST_CASE("The library is right when it copies K in chunks", "[routes]") {
+  const int capability = cards::emulated().capability;
+  if (capability < 80) SKIP("the emulator's ARCH has no BF16");
+  const auto check = [](auto matmul, const harness::Problem& problem) {
+    harness::EmulatorBackend emulator;
+    const harness::Launcher launcher = harness::find_operation("matmul").bind(matmul);
+    CHECK(find_fault(emulator, launcher, {.problem = problem}) == "");
+    CHECK(emulator.last_run.launches.size() >= 5);  // three products, a copy and the epilogue
+  };
+  // The last chunk has 3 values of k, or 8. In the second problem, only A is copied.
+  const harness::Problem odd =
+      tests::layer({9, 37, 131}, "layout=nt batch=2 epilogue=bias+gelu beta=1");
+  for (const harness::Problem& problem :
+       {odd, tests::layer({21, 40, 136}, "layout=tn alpha=2 beta=-1"),
+        tests::layer({9, 21, 131}, "layout=nn epilogue=bias+swiglu output=fp32")}) {
+    check(tests::forced::step_25_with(3), problem);
+  }
+  if (capability != 90) return;
+  for (const tests::forced::Plan plan : tests::forced::plans()) {
+    CAPTURE(plan.tile, plan.multicast, plan.splits, plan.slices);
+    check(tests::forced::matmul_with(plan, 3), odd);
   }
 }
 
