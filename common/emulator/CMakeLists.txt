@@ -16,6 +16,11 @@ endif()
 set(GEMM_EMULATED_ARCH ${GEMM_EMULATOR_ARCH} CACHE INTERNAL "The same, unless a command chose another")
 add_subdirectory(../cards cards)
 
+execute_process(COMMAND "${GEMM_EMULATOR_NVCC}" --list-gpu-arch OUTPUT_VARIABLE known)
+string(REGEX MATCH "compute_100\n" known "${known}")
+string(STRIP "${known}" known)
+set(GEMM_EMULATOR_KNOWS_B200 "${known}" CACHE INTERNAL "Whether its nvcc builds for one, as from 12.8 on")
+
 # nvcc says where its headers are, in the spelling that its line tables will use.
 execute_process(COMMAND "${GEMM_EMULATOR_NVCC}" "-ccbin=${CMAKE_CXX_COMPILER}" --dryrun -E none.cu
                 ERROR_VARIABLE plan OUTPUT_QUIET)

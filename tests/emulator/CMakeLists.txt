@@ -16,6 +16,12 @@ endforeach()
 gemm_add_emulated_library(mma_for_t4 SOURCE ../../steps/10_mma.cu NAMESPACE for_t4 ARCH 75 ISOLATED)
 target_link_libraries(emulator_tests PRIVATE mma_for_t4)
 
+if(GEMM_EMULATOR_KNOWS_B200)
+  gemm_add_emulated_library(tcgen05_kernel SOURCE tcgen05_kernel.cu NAMESPACE for_b200 ARCH 100a)
+  target_sources(emulator_tests PRIVATE tcgen05_test.cpp)
+  target_link_libraries(emulator_tests PRIVATE tcgen05_kernel)
+endif()
+
 # The steps are called as the harness built them, each in its first type.
 set(code "#include \"steps.hpp\"\n")
 get_property(steps GLOBAL PROPERTY GEMM_STEPS)
@@ -24,7 +30,9 @@ foreach(step IN LISTS steps)
   string(REGEX REPLACE "^[0-9]+_" "gemm_steps_cpu::" space ${step})
   string(REGEX REPLACE "^fp16.*" __half type "${step_TYPES}")
   string(REGEX REPLACE "^fp32.*" float type "${type}")
-  if(step_OP STREQUAL "gemm")
+  if(step_NEEDS STREQUAL "10.0a") # no B200 has been profiled
+    continue()
+  elseif(step_OP STREQUAL "gemm")
     string(APPEND code "ADD_GEMM(\"${step}\", ${space}, ${type})\n")
   elseif(step_OP STREQUAL "matmul")
     string(APPEND code "namespace gemm_steps_cpu { template <typename> struct Matmul; }\n"

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <fstream>
 #include <string>
 #include <string_view>
 
 #include "broken_kernels.hpp"
 #include "emulator/emulator.hpp"
+#include "source_text.hpp"
 
 namespace {
 
@@ -31,13 +31,6 @@ emulator::Result run(const broken_kernels::Example& example, bool broken,
         return 0;
       },
       options);
-}
-
-std::string text_at(const emulator::SourceLine& where) {
-  std::ifstream file(where.file);
-  std::string text;
-  for (int line = 0; line < where.line; ++line) std::getline(file, text);
-  return text;
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ Access access_of(const Request& request, unsigned lane) {
     const Thread& thread = warp.threads[lane];
     access.address = request.addresses[lane];
     const Stamp stamp =
-        access.instruction == Instruction::kAsyncCopy ? thread.copies.latest : thread.stamp();
+        access.instruction == Instruction::kAsyncCopy ? thread.copies.latest.stamp : thread.stamp();
     request.addresses[lane] =
         address_of(request.used_bytes != 0 ? reach_widened(thread, access, request.used_bytes)
                                            : reach_shared(thread, access, stamp));
@@ -154,10 +154,9 @@ void perform(Warp& warp, StateSpace space, Request& request) {
 SharedAddress locate_shared(const Thread& thread, std::uint64_t address) {
   const auto offset = static_cast<std::uint32_t>(address);
   const std::uint32_t window = offset / kBlockWindow;
-  if (window == 0 || window > volume(launch().cluster)) return {*thread.block, offset};
-  return {
-      window - 1 == thread.block->rank ? *thread.block : *thread.block->cluster->blocks[window - 1],
-      offset % kBlockWindow};
+  if (window == thread.block->rank) return {*thread.block, offset % kBlockWindow};
+  if (window >= volume(launch().cluster)) return {*thread.block, offset};
+  return {*thread.block->cluster->blocks[window], offset % kBlockWindow};
 }
 
 std::uint32_t same_place_in(const Thread& thread, std::uint32_t rank, std::uint64_t address,
@@ -167,7 +166,7 @@ std::uint32_t same_place_in(const Thread& thread, std::uint32_t rank, std::uint6
          static_cast<int>(rank), " of a cluster of ", volume(launch().cluster));
   }
   const std::uint32_t offset = locate_shared(thread, address).offset;
-  return offset < kBlockWindow ? ((rank + 1) * kBlockWindow) + offset : offset;
+  return offset < kBlockWindow ? (rank * kBlockWindow) + offset : offset;
 }
 
 std::byte* reach_shared(const Thread& thread, Access& access, Stamp stamp) {

@@ -12,8 +12,6 @@
 
 namespace emulator {
 
-struct Block;
-
 // One lane's access.
 struct Access {
   std::uintptr_t address = 0;
@@ -28,7 +26,7 @@ struct Access {
   [[nodiscard]] const char* verb() const { return store ? " writes " : " reads "; }
 };
 
-constexpr unsigned kMaxAccessBytes = 16;
+constexpr unsigned kMaxAccessBytes = 32;
 // With room to write each element as a whole `Bits`.
 using Payload = std::array<std::array<std::byte, kMaxAccessBytes + sizeof(Bits)>, kWarpSize>;
 

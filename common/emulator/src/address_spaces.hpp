@@ -10,7 +10,8 @@ namespace emulator {
 
 enum class StateSpace : std::uint8_t { kGeneric, kGlobal, kShared, kLocal, kConstant };
 
-// A shared address below this is in the block's own memory. Window r + 1 is that of rank r.
+// As on the card, a shared address has its block's rank in the cluster from bit 24 up. Kernels for
+// Blackwell rely on that: they clear the bit to reach the first block of their pair.
 constexpr std::uint32_t kBlockWindow = 1 << 24;
 
 // Their low halves are not zero, so that a pointer which was cut to 32 bits can be recognized.
@@ -36,13 +37,13 @@ constexpr std::uint64_t to_shared(std::uint64_t generic) {
 
 // What was given as a shared address, if it is none.
 constexpr const char* mistaken_for_shared(std::uint64_t address) {
-  switch (static_cast<std::uint32_t>(address) >> 24) {
-    case static_cast<std::uint32_t>(kSharedWindow) >> 24:
+  switch (static_cast<std::uint32_t>(address) >> 28) {
+    case static_cast<std::uint32_t>(kSharedWindow) >> 28:
       return "a generic pointer, where the instruction takes an address in shared memory: convert "
              "it with __cvta_generic_to_shared";
-    case static_cast<std::uint32_t>(kLocalWindow) >> 24:
+    case static_cast<std::uint32_t>(kLocalWindow) >> 28:
       return "a local array, where the instruction takes an address in shared memory";
-    case kNotShared >> 24:
+    case kNotShared >> 28:
       return "an address that is not in shared memory";
     default:
       return nullptr;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "address_spaces.hpp"
 #include "global_memory.hpp"
@@ -136,13 +137,12 @@ void show_to_observer(const Warp& warp, const Op& op, Lanes lanes) {
   registers.clear();
   for (const Operand& operand : op.operands) registers.push_back(operand.low);
   auto stages = static_cast<int>(warp.threads->copies.committed.size());
-  for (const auto& [address, barrier] : warp.block->mbarriers) {
-    const Stamp copy = barrier.latest_copy;
-    if (copy.agent != kNoAgent && machine.agents[copy.agent].waited_until < copy.time) ++stages;
-  }
+  for (const auto& [address, barrier] : warp.block->mbarriers)
+    stages += is_in_flight(barrier.latest_copy.stamp) ? 1 : 0;
   machine.options.observe({op.opcode, registers, warp.block->number,
                            static_cast<int>(warp.threads->number / kWarpSize), std::popcount(lanes),
-                           stages, &launch().counts, !warp.wgmmas.committed.empty()});
+                           stages, &launch().counts, !warp.register_owner.committed.empty(),
+                           std::exchange(machine.latest_product, {})});
 }
 
 void publish_counters() {

@@ -24,10 +24,19 @@ constexpr int kTicksPerSecond = 10;
 constexpr Time kLatestTime = 4'000'000'000;
 constexpr double kElementsPerLimit = 1e6;
 constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGVTALRM};
-constexpr std::array kKindNames{"out of bounds",           "misaligned",     "race",
-                                "unwritten shared memory", "not waited for", "deadlock",
-                                "illegal instruction",     "timeout",        "crash",
-                                "value never set",         "does not build", "too large"};
+constexpr std::array kKindNames{"out of bounds",
+                                "misaligned",
+                                "race",
+                                "unwritten shared memory",
+                                "not waited for",
+                                "deadlock",
+                                "illegal instruction",
+                                "timeout",
+                                "crash",
+                                "value never set",
+                                "does not build",
+                                "too large",
+                                "never freed"};
 
 sigjmp_buf escape;
 bool catching = false;

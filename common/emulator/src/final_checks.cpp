@@ -39,6 +39,7 @@ std::string describe_state(const Thread& thread) {
     state += text(" (it has ", thread.warp->registers, " registers and asks for ",
                   thread.warp->registers_wanted, ", which the other warps have not given up)");
   }
+  if (thread.block->waits_for_peer == thread.warp) state += " (for the other block of its pair)";
   if (const Mbarrier* barrier = mbarrier_awaited_by(thread)) {
     state +=
         text(" (its phase ", barrier->phase, " has ", barrier->arrived, " of ", barrier->expected,
@@ -61,7 +62,7 @@ std::string describe_state(const Thread& thread) {
     report += text(std::exchange(separator, "; "), list_threads(numbers), " ", state);
   }
   if (!std::ranges::all_of(stuck.block->threads, alive) && mbarrier_awaited_by(stuck) == nullptr &&
-      stuck.block->short_of_registers.empty()) {
+      stuck.block->short_of_registers.empty() && stuck.block->short_of_columns.empty()) {
     report += ". A GPU may go on from here, but CUDA does not promise it";
   }
   stop_with(FaultKind::kDeadlock, stuck.stopped_at->place, report);
@@ -86,18 +87,7 @@ void check_for_deadlock() {
   if (culprit != nullptr) report_deadlock(*culprit);
 }
 
-// A block's shared memory is given away when its last thread returns, so by then no copy and no
-// other block may be using it.
-// GPUs forgive a load that is still on its way, since nothing reads it.
-void require_waited_for(Stamp copy, Place place, bool is_load) {
-  if (copy.time == 0 || copy.time <= machine.agents[copy.agent].waited_until) return;
-  const auto words = [&] {
-    return text(name_of(copy.agent), " may still be using shared memory when the block exits");
-  };
-  if (!is_load) stop_with(FaultKind::kNotWaitedFor, place, words());
-  forgive(FaultKind::kNotWaitedFor, place, words);
-}
-
+// No other block may be using a block's shared memory when it exits.
 void check_visits(const Block& block) {
   if (block.visits.empty()) return;
   const Knowledge at_exit = block.exits.total();
@@ -112,7 +102,7 @@ void check_visits(const Block& block) {
 
 void on_thread_exit(Thread& thread) {
   for (const AsyncGroups* work : {&thread.copies, &thread.bulk_stores}) {
-    require_waited_for(work->latest, work->place, work == &thread.copies);
+    require_over_at_exit(work->latest, work == &thread.copies);
   }
   if (volume(launch().cluster) == 1) return;
   thread.release(thread.block->exits);
@@ -124,9 +114,9 @@ void on_wave_end() {
   for (const Block* block : machine.blocks) {
     block->shared.report_unwritten_read();
     check_visits(*block);
-    for (const auto& [address, barrier] : block->mbarriers) {
-      require_waited_for(barrier.latest_copy, barrier.copied_at, true);
-    }
+    block->tensor_memory.require_all_freed(*block);
+    for (const auto& [address, barrier] : block->mbarriers)
+      require_over_at_exit(barrier.latest_copy, true);
   }
 }
 

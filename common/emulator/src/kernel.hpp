@@ -49,6 +49,7 @@ struct Operand {
   bool negated = false;           // of a predicate
 };
 
+struct Block;
 struct Warp;
 struct Thread;
 struct Op;
@@ -81,7 +82,6 @@ struct Op {
   bool counted = true;      // false for a jump that the layout added
   bool goes_on = true;      // false if the lanes that run it never reach the next one
   bool only_moves = false;  // it copies one register, and ptxas can do without it
-  bool is_wgmma = false;
   Flow flow = Flow::kNone;
   unsigned results = 0;                 // how many of the operands it writes, which come first
   unsigned predicate_at = 0;            // for Flow::kAccumulateInPlace
@@ -149,6 +149,7 @@ struct Kernel {
   std::deque<Routine> routines;  // the kernel itself first
   std::uint32_t rows = kSinkRow + 1;
   std::vector<Constant> constants;
+  std::vector<Constant> shared_addresses;  // as in the first block of a cluster
   std::vector<SpecialRegister> specials;
 
   std::vector<Slot> parameters;
@@ -160,8 +161,8 @@ struct Kernel {
   bool is_solitary = true;        // its threads only compute, and make plain accesses
   bool blocks_cooperate = false;  // it has strong accesses that may go to global memory
   int least_capability = 0;
-  bool needs_wgmma = false;
-  std::string most_demanding;  // the instruction that needs that, and its line
+  bool needs_that_generation = false;  // and no later one
+  std::string most_demanding;          // the instruction that needs that, and its line
 };
 
 constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {

@@ -43,31 +43,18 @@ void Barrier::complete_phase() {
   waiting.clear();
 }
 
+void Mbarrier::report(Stamp work) {
+  pool.add(work);
+  if (std::ranges::count(reporters, work.agent) == 0) reporters.push_back(work.agent);
+}
+
 void Mbarrier::note_waited_for() const {
-  const Agent copies = latest_copy.agent;
-  if (copies != kNoAgent) machine.agents[copies].waited_until = completed.time_of(copies);
+  for (const Agent agent : reporters) note_over({agent, completed.time_of(agent)});
 }
 
-void AsyncGroups::wait(std::size_t groups_left) {
-  if (committed.size() <= groups_left) return;
-  const auto first_left = committed.end() - static_cast<std::ptrdiff_t>(groups_left);
-  finished = *(first_left - 1);
-  committed.erase(committed.begin(), first_left);
-  if (finished == 0) return;
-  Time& waited_until = machine.agents[latest.agent].waited_until;
-  waited_until = std::max(waited_until, finished);
-}
-
-Stamp start_async(Agent& agent, const Thread& thread, const char* work) {
-  if (agent == kNoAgent) {
-    agent = static_cast<Agent>(machine.agents.size());
-    machine.agents.push_back({&thread, work});
-  }
-  return {agent, machine.now++};
-}
-
-// TMA and wgmma reach shared memory by a path of their own, which a barrier alone does not hold
-// back. The thread that made the ordinary access, or the one that starts the work, has to fence.
+// TMA and the tensor cores reach shared memory by a path of their own, which a barrier does not
+// hold back. The thread that made the ordinary access, or the one that starts the work, has to
+// fence.
 void require_proxy_fence(const Thread& starter, Place place, Stamp earlier, Place earlier_place,
                          Earlier what) {
   const AgentRecord& record = machine.agents[earlier.agent];

@@ -13,35 +13,21 @@
 #include "emulator/emulator.hpp"
 #include "kernel.hpp"
 #include "ordering.hpp"
+#include "ownership.hpp"
 #include "shared_memory.hpp"
+#include "tensor_memory.hpp"
 
 namespace emulator {
 
 constexpr unsigned kWarpgroupSize = 128;
 constexpr unsigned kMaxBlockThreads = 1024;
 constexpr unsigned kBlockBarriers = 16;
-constexpr Agent kNoAgent = ~Agent{0};
 // The first agents stand for flags in memory, and one more for any of them: see flags.hpp.
 constexpr Agent kFlags = 61;  // a prime, so that no usual stride makes neighbours one
 constexpr Agent kFlagAgent = kFlags;
 
 using Index = std::array<unsigned, 3>;
 Index unflatten(std::uint64_t number, const Index& size);
-
-struct Block;
-
-// Asynchronous work of one kind that a thread has started, in committed groups. The data moves at
-// once, but under the stamp of an agent of its own, which others learn only through a wait.
-struct AsyncGroups {
-  Stamp latest{kNoAgent, 0};
-  Place place = nullptr;  // of the latest
-  std::vector<Time> committed;
-  Time finished = 0;  // as far as its own thread or warp has waited
-
-  void commit() { committed.push_back(latest.time); }
-  void wait(std::size_t groups_left);
-  [[nodiscard]] Stamp waited_for() const { return {latest.agent, finished}; }
-};
 
 struct Call {
   const Routine* routine;
@@ -78,22 +64,18 @@ struct Thread {
   std::uint64_t cluster_phase = 0;  // 1 + the phase in which it has arrived and not yet waited
   AsyncGroups copies;  // what it has waited for is not in `knowledge`, which threads can then share
   AsyncGroups bulk_stores;
+  Claim products;              // the latest tcgen05.mma, or its commit
+  Knowledge fenced_knowledge;  // as of the last tcgen05.fence::after_thread_sync
 
   [[nodiscard]] unsigned lane() const;
   [[nodiscard]] Stamp stamp() const;
   [[nodiscard]] bool comes_after(Stamp earlier, bool strong = false) const {
     return earlier.agent == agent || knowledge.covers(earlier) ||
-           (earlier.agent == copies.latest.agent && earlier.time <= copies.finished) ||
+           (earlier.agent == copies.latest.stamp.agent && earlier.time <= copies.finished) ||
            (strong && knowledge.covers({kFlagAgent, earlier.time}));
   }
   // Offers all that this thread has done or learned to those who will learn from `pool`.
   void release(KnowledgePool& pool) const;
-};
-
-struct BusyRow {
-  Time until = 0;  // the wgmma that owns it
-  Place place = nullptr;
-  bool only_read = false;  // it holds A, and not sums
 };
 
 // Which lanes of a register hold a value that nothing has set: see unset.hpp.
@@ -129,9 +111,9 @@ struct Warp {
   int registers_wanted = 0;
   std::vector<UnsetMark> marks;  // for each row, under Options::follows_unset
 
-  AsyncGroups wgmmas;
+  RegisterOwner register_owner;
   bool wgmma_fenced = false;
-  std::vector<BusyRow> busy;  // for each row, from the first wgmma on
+  TensorLoads tensor_loads;
 
   [[nodiscard]] Bits get(const Operand& from, unsigned lane) const {
     return rows[from.low][lane] | Bits{rows[from.high][lane]} << 32;
@@ -172,22 +154,18 @@ struct Mbarrier : Barrier {
   unsigned dropped = 0;  // arrivals that later phases will not expect
   Stamp initialized;
   Place initialized_at = nullptr;
-  Stamp latest_copy{kNoAgent, 0};  // of the TMA loads that report to it
-  Place copied_at = nullptr;
+  Claim latest_copy;             // of the TMA loads that report to it
+  std::vector<Agent> reporters;  // all the work that does
   std::int64_t bytes_expected = 0;
   std::int64_t bytes_arrived = 0;
 
-  void note_waited_for() const;  // the copies of the phases that have ended
+  void report(Stamp work);       // which is over when the current phase ends
+  void note_waited_for() const;  // the work of the phases that have ended
 };
 
 struct Warpgroup {
-  Agent wgmmas = kNoAgent;
+  Claim wgmmas;
   unsigned arrived = 0;
-};
-
-struct Visit {
-  Stamp stamp;
-  Place place;
 };
 
 struct Cluster {
@@ -196,6 +174,8 @@ struct Cluster {
   KnowledgePool arrivals;  // of the relaxed ones too
   Knowledge met;           // the same, as of the last phase that completed
 };
+
+using WarpTeam = std::vector<Warp*>;
 
 struct BlockState {
   Cluster* cluster = nullptr;
@@ -207,11 +187,14 @@ struct BlockState {
   std::array<BlockBarrier, kBlockBarriers> barriers;
   std::map<std::uint32_t, Mbarrier> mbarriers;
   std::array<Warpgroup, kMaxBlockThreads / kWarpgroupSize> warpgroups;
-  std::map<Agent, Visit> visits;  // each other block's thread's last use of this shared memory
+  std::map<Agent, Claim> visits;  // each other block's thread's last use of this shared memory
   KnowledgePool exits;
   KnowledgePool meetings;   // Thread::met, at the exits
   int spare_registers = 0;  // for one thread of one warp
   std::vector<Warp*> short_of_registers;
+  TensorMemory tensor_memory;
+  std::vector<WarpTeam> short_of_columns;
+  Warp* waits_for_peer = nullptr;  // to allocate or free tensor memory together
 };
 
 struct Block : BlockState {
@@ -235,6 +218,7 @@ struct Machine {
   bool blocks_share_a_warp = false;
   std::vector<Block*> blocks;  // of the wave
   UnsetMark latest_unset_store;
+  Tcgen05Product latest_product;  // until the observer has seen it
   std::vector<AgentRecord>
       agents;  // the flags, each group's threads in order, and asynchronous work
 
@@ -249,11 +233,8 @@ inline Launch& launch() { return machine.result.launches.back(); }
 inline unsigned Thread::lane() const { return static_cast<unsigned>(this - warp->threads); }
 inline Stamp Thread::stamp() const { return {agent, machine.now}; }
 
-// A stamp for new asynchronous work. `agent` is made on its first use.
-Stamp start_async(Agent& agent, const Thread& thread, const char* work);
-
-// What comes before work that TMA or wgmma does. GPUs forgive a missing fence, except after a
-// write or a load that is still queued.
+// What comes before work that TMA or a tensor core does. GPUs forgive a missing fence, except after
+// a write or a load that is still queued.
 enum class Earlier : std::uint8_t { kWrite, kRead, kMbarrierInit };
 void require_proxy_fence(const Thread& starter, Place place, Stamp earlier, Place earlier_place,
                          Earlier what);

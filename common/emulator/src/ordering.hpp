@@ -13,6 +13,7 @@ namespace emulator {
 
 using Time = std::uint32_t;
 using Agent = std::uint32_t;  // a thread, or a stream of asynchronous work
+constexpr Agent kNoAgent = ~Agent{0};
 
 struct Stamp {
   Agent agent = 0;

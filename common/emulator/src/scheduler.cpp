@@ -13,7 +13,6 @@
 #include "flags.hpp"
 #include "global_races.hpp"
 #include "instructions/mbarriers.hpp"
-#include "instructions/wgmma.hpp"
 #include "unset.hpp"
 #include "witnesses.hpp"
 
@@ -88,7 +87,8 @@ bool run_turn(Warp& warp) {
                         warp.next - 1, std::popcount(warp.active))) {
         return false;
       }
-      if (warp.wgmmas.latest.time > warp.wgmmas.finished) check_accumulators(warp, *op, lanes);
+      if (warp.register_owner.is_busy())
+        warp.register_owner.check(warp.threads[first_of(lanes)], *op);
       if (*op->ran == 0) *op->ran = 1;
       if (follows_unset) follow_into(warp, *op, lanes);
       op->run(warp, *op, lanes);
@@ -174,6 +174,10 @@ void make_room(Group& group) {
   for (std::size_t warp = 0; warp < group.warps.size(); ++warp) {
     for (const auto [row, value] : kernel.constants)
       group.rows[(warp * kernel.rows) + row].fill(value);
+    const auto rank =
+        static_cast<std::uint32_t>(warp * volume(launch().cluster) / group.warps.size());
+    for (const auto [row, value] : kernel.shared_addresses)
+      group.rows[(warp * kernel.rows) + row].fill((rank * kBlockWindow) + value);
   }
 }
 
@@ -344,6 +348,11 @@ void sleep(Warp& warp, const Op& op, Lanes lanes, const char* what) {
     warp.threads[lane].waits_for = what;
   }
   warp.runnable &= ~lanes;
+  warp.choose_at = 0;
+}
+
+void end_turn(Warp& warp) {
+  warp.patience = 0;
   warp.choose_at = 0;
 }
 

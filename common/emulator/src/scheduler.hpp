@@ -26,4 +26,7 @@ void sleep(Warp& warp, const Op& op, Lanes lanes, const char* what);
 // They may be waiting in a loop for another thread, which must then get a turn.
 void note_polling(Warp& warp, Lanes lanes, bool global);
 
+// Lets every other warp run before this one's next instruction.
+void end_turn(Warp& warp);
+
 }  // namespace emulator

@@ -100,7 +100,7 @@ void SharedMemory::drop_reads() {
     const bool conflicts = (access.store || read.store) && !(access.strong && read.strong);
     if (conflicts && !thread.comes_after(read.stamp, read.strong) &&
         (read.store || !thread.met.covers(read.stamp))) {
-      fail_unordered(access, stamp, read.store ? "updates" : "reads", read.stamp, read.place);
+      fail_unordered(access, stamp, read.store ? "updates" : "reads", {read.stamp, read.place});
     }
     if (conflicts && access.needs_proxy_fence)
       require_proxy_fence(thread, access.place, read.stamp, read.place,
@@ -118,7 +118,7 @@ void SharedMemory::drop_reads() {
     }
   } else if (!thread.comes_after(cell.written) &&
              !(access.store && !access.updates && thread.met.covers(cell.written))) {
-    fail_unordered(access, stamp, "writes", cell.written, cell.writer);
+    fail_unordered(access, stamp, "writes", {cell.written, cell.writer});
   } else if (access.needs_proxy_fence && cell.written.time != 0) {
     require_proxy_fence(thread, access.place, cell.written, cell.writer, Earlier::kWrite);
   }
@@ -221,15 +221,14 @@ bool SharedMemory::check_settled(const Warp& warp, const Access& access,
 
 [[gnu::cold, gnu::noinline]] void SharedMemory::fail_unordered(Access access, Stamp stamp,
                                                                const char* earlier_verb,
-                                                               Stamp earlier,
-                                                               Place earlier_place) const {
-  const AgentRecord& other = machine.agents[earlier.agent];
-  const bool in_flight = other.work != nullptr && earlier.time > other.waited_until;
-  fail(in_flight ? FaultKind::kNotWaitedFor : FaultKind::kRace, access.place, name_of(stamp.agent),
-       access.verb(), describe(access.address), ", which ", name_of(earlier.agent), " ",
-       earlier_verb, " at ", line_of(earlier_place),
-       in_flight ? ", and nothing has waited for that to finish"
-                 : ", with no barrier or wait between the two");
+                                                               Claim earlier) const {
+  fail_conflict({stamp, access.place}, access.store ? "writes" : "reads", describe(access.address),
+                earlier, earlier_verb);
+}
+
+Claim SharedMemory::last_write(std::uint32_t offset) {
+  const Cell& cell = *cells_at(offset, chunks_[offset / 16].log2_cell_bytes);
+  return {cell.written, cell.writer};
 }
 
 void SharedMemory::report_unwritten_read() const {

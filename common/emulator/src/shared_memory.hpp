@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "access.hpp"
-#include "ordering.hpp"
+#include "ownership.hpp"
 
 namespace emulator {
 
@@ -34,8 +34,11 @@ class SharedMemory {
   // written before the last barrier of the block, and otherwise does nothing and returns false.
   bool check_settled(const Warp& warp, const Access& access, const LaneAddresses& addresses);
 
+  // Who last wrote a byte that has been checked.
+  Claim last_write(std::uint32_t offset);
+
   // A barrier of the whole block puts every read so far in everyone's past, so they can be
-  // dropped. That stops being true once other blocks, TMA or wgmma use this memory.
+  // dropped. That stops being true once other blocks, TMA or the tensor cores use this memory.
   void forget_reads(const Knowledge& known_to_all);
   void keep_reads() { keep_reads_ = true; }
   // An endless loop of reads must not fill the machine's memory. This can hide a race, and cannot
@@ -92,7 +95,7 @@ class SharedMemory {
   void drop_reads();
   [[noreturn]] void fail_out_of_bounds(Access access, Agent agent) const;
   [[noreturn]] void fail_unordered(Access access, Stamp stamp, const char* earlier_verb,
-                                   Stamp earlier, Place earlier_place) const;
+                                   Claim earlier) const;
 
   std::shared_ptr<std::byte> bytes_;
   std::vector<SharedVariable> variables_;

@@ -77,7 +77,7 @@ Flow flow_of(std::string_view opcode) {
   const auto is_one_of = [opcode](std::initializer_list<std::string_view> starts) {
     return std::ranges::any_of(starts, [=](auto start) { return opcode.starts_with(start); });
   };
-  if (is_one_of({"ld.", "ldu."})) return Flow::kLoad;
+  if (is_one_of({"ld.", "ldu.", "tcgen05.ld."})) return Flow::kLoad;
   if (is_one_of({"st.", "stmatrix.", "red.", "wmma.store."})) return Flow::kStore;
   if (is_one_of({"mov."})) return Flow::kMove;
   if (is_one_of({"selp."})) return Flow::kSelect;

@@ -24,10 +24,18 @@ constexpr bool kTargetHasWgmma = true;  ///< True for sm_90a alone: plain sm_90 
 constexpr bool kTargetHasWgmma = false;
 #endif
 
+#ifdef __CUDA_ARCH_FEAT_SM100_ALL
+constexpr bool kTargetHasTcgen05 = true;  ///< True for sm_100a alone, in the same way.
+#else
+constexpr bool kTargetHasTcgen05 = false;
+#endif
+
 /// Never launched. Each source file gets its own copy, built with that file's flags, and the host
-/// can read the copy's attributes. The launch bound carries the one fact that has no attribute.
+/// can read the copy's attributes. The launch bound carries the facts that have no attribute.
 template <typename = void>
-static __global__ void __launch_bounds__(kTargetHasWgmma ? 64 : 32) target_probe() {}
+static __global__ void __launch_bounds__(kTargetHasWgmma     ? 64
+                                         : kTargetHasTcgen05 ? 96
+                                                             : 32) target_probe() {}
 
 /// Fails unless the code that this GPU will run was compiled for `capability` (as 80) or later.
 /// Asking the device is not enough: a new GPU will happily run code that was built for an old one.
@@ -38,12 +46,24 @@ static cudaError_t require_target(int capability) {
   return probe.ptxVersion >= capability ? cudaSuccess : cudaErrorNoKernelImageForDevice;
 }
 
+/// Fails unless the probe that this GPU will run has this launch bound.
+template <typename Tag>
+static cudaError_t require_probe(int bound) {
+  cudaFuncAttributes probe{};
+  if (cudaFuncGetAttributes(&probe, target_probe<Tag>) != cudaSuccess) return cudaGetLastError();
+  return probe.maxThreadsPerBlock == bound ? cudaSuccess : cudaErrorNoKernelImageForDevice;
+}
+
 /// Fails unless the code that this GPU will run was compiled for sm_90a.
 template <typename Tag = void>
 static cudaError_t require_wgmma() {
-  cudaFuncAttributes probe{};
-  if (cudaFuncGetAttributes(&probe, target_probe<Tag>) != cudaSuccess) return cudaGetLastError();
-  return probe.maxThreadsPerBlock == 64 ? cudaSuccess : cudaErrorNoKernelImageForDevice;
+  return require_probe<Tag>(64);
+}
+
+/// The same for sm_100a.
+template <typename Tag = void>
+static cudaError_t require_tcgen05() {
+  return require_probe<Tag>(96);
 }
 
 /// PTX names a place in shared memory by its 32-bit offset, not by a pointer.

@@ -23,7 +23,7 @@ struct BoxCorner {
 /// the compiler that one thread goes on alone, so TMA's operands can stay in per-warp registers.
 __device__ inline bool elect_one() {
   uint32_t elected = 0;
-  if constexpr (kTargetHasWgmma) {
+  if constexpr (kTargetHasWgmma || kTargetHasTcgen05) {
     asm volatile("{\n.reg .pred p;\nelect.sync _|p, 0xffffffff;\nselp.u32 %0, 1, 0, p;\n}"
                  : "=r"(elected));
   }

@@ -55,6 +55,13 @@ struct Counts;
 struct Launch;
 class Witness;
 
+/// What a `tcgen05.mma` did. Its opcode does not say.
+struct Tcgen05Product {
+  std::uint64_t multiply_adds = 0;  ///< In both blocks, if it is a pair's.
+  /// Whether its block has other sums, whose loads the thread has not waited for.
+  bool beside_an_epilogue = false;
+};
+
 /// One instruction that a warp has just run, as `Options::observe` sees it.
 struct Executed {
   std::string_view opcode;                   ///< With its modifiers, such as "ld.global.v4.f32".
@@ -67,6 +74,7 @@ struct Executed {
   int stages_in_flight = 0;
   const Counts* counts = nullptr;  ///< Of the launch so far, under `Options::count`.
   bool wgmma_in_flight = false;    ///< Whether the warp has a batch that it has not waited for.
+  Tcgen05Product product{};        ///< All zeros unless it is a `tcgen05.mma`.
 };
 
 /// The most that a launcher can allocate, on any card.
@@ -127,6 +135,7 @@ enum class FaultKind : std::uint8_t {
   kUnset,               ///< A result that is made of a value which nothing has set.
   kDoesNotBuild,        ///< ptxas refuses the file.
   kTooLarge,            ///< Past a limit of the emulator's.
+  kNeverFreed,          ///< Tensor memory that a block still has when it exits.
 };
 
 /// The first bug that a run met.
@@ -144,7 +153,7 @@ enum class Instruction : std::uint8_t {
   kPlain,      ///< An ordinary load, store or atomic.
   kMatrix,     ///< `ldmatrix` or `stmatrix`; a lane's address is that of a 16-byte row.
   kAsyncCopy,  ///< Either end of a `cp.async`.
-  kBulk,       ///< TMA or `wgmma`. It has no lanes, so it adds to no count of requests.
+  kBulk,       ///< TMA or a tensor core. It has no lanes, so it adds to no count of requests.
 };
 
 /// One memory instruction of the source.

@@ -25,8 +25,7 @@ Run decode_copy(Decoder& d) {
     Payload payload{};
     for (const unsigned lane : Each{lanes}) {
       Thread& thread = warp.threads[lane];
-      thread.copies.latest = start_async(thread.copies.latest.agent, thread, "cp.async");
-      thread.copies.place = op.place;
+      start_work(thread.copies.latest, thread, "cp.async", op.place);
       Access access = source.access;
       access.address = source.addresses[lane];
       access.bytes = !skips ? std::min(warp.word(op.operands[limit], lane), size)

@@ -17,7 +17,7 @@ const InstructionSet& all_instructions() {
          {integer_instructions, float_instructions, move_instructions, memory_instructions,
           control_instructions, warp_instructions, barrier_instructions, mbarrier_instructions,
           cp_async_instructions, tma_instructions, mma_instructions, wmma_instructions,
-          wgmma_instructions}) {
+          wgmma_instructions, tcgen05_instructions, tcgen05_mma_instructions}) {
       set.merge(family());
     }
     return set;
@@ -59,10 +59,10 @@ void Decoder::resolve_operands() {
       }
       const bool is_clock =
           each.name.starts_with("%clock") || each.name.starts_with("%globaltimer");
-      operands.push_back(
-          is_clock && name == "mov"
-              ? Operand{}
-              : symbols.resolve(each, statement.scope, i > 0 || name.starts_with("wgmma")));
+      operands.push_back(is_clock && name == "mov"
+                             ? Operand{}
+                             : symbols.resolve(each, statement.scope,
+                                               i > 0 || op.flow == Flow::kAccumulateInPlace));
     }
     op.operands.insert(op.operands.begin(), operands.begin(), operands.end());
   }
@@ -81,8 +81,8 @@ void Decoder::decode() {
     found = set.find(name);
   }
   kernel_.is_solitary &= is_solitary(found->first, instruction.opcode);
-  resolve_operands();
   op.flow = flow_of(instruction.opcode);
+  resolve_operands();
   op.results = op.flow == Flow::kStore ? 0 : static_cast<unsigned>(length(0));
   op.run = found->second(*this);
   if (!modifiers_.empty()) throw ptx::Refusal(text("it does not know .", modifiers_.front()));
@@ -185,10 +185,10 @@ void Decoder::require(bool condition, const char* otherwise) const {
 
 void Decoder::reaches_other_blocks() { kernel_.blocks_cooperate = true; }
 
-void Decoder::needs(int capability, bool wgmma) {
-  if (kernel_.needs_wgmma || (capability <= kernel_.least_capability && !wgmma)) return;
+void Decoder::needs(int capability, bool exactly) {
+  if (kernel_.needs_that_generation || (capability <= kernel_.least_capability && !exactly)) return;
   kernel_.least_capability = capability;
-  kernel_.needs_wgmma = wgmma;
+  kernel_.needs_that_generation = exactly;
   kernel_.most_demanding = text(name, " at ", line_of(op.place));
 }
 

@@ -45,7 +45,7 @@ class Decoder {
   [[nodiscard]] std::size_t length(std::size_t argument) const;
   [[nodiscard]] const ptx::Term& term(std::size_t argument) const;
   void require(bool condition, const char* otherwise) const;
-  void needs(int capability, bool wgmma = false);
+  void needs(int capability, bool exactly = false);
   void reaches_other_blocks();  // by an atomic or a flag
 
   std::string_view name;  // the start of the opcode, as its family lists it
@@ -78,6 +78,8 @@ InstructionSet tma_instructions();
 InstructionSet mma_instructions();
 InstructionSet wmma_instructions();
 InstructionSet wgmma_instructions();
+InstructionSet tcgen05_instructions();
+InstructionSet tcgen05_mma_instructions();
 
 // A quicker function for one of the commonest forms, or null.
 Run vectorized(const Decoder& decoder);

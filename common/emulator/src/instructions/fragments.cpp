@@ -41,25 +41,6 @@ Fragment tiled(Type type, unsigned lines, unsigned length, unsigned piece, bool 
 using Floats = float __attribute__((vector_size(32)));
 constexpr unsigned kVectorFloats = 8;
 
-// Every extent is a multiple of 8.
-void multiply(const float* a, const float* b, unsigned rows, unsigned cols, unsigned depth,
-              float* product) {
-  for (unsigned row = 0; row < rows; row += 8) {
-    for (unsigned col = 0; col < cols; col += kVectorFloats) {
-      std::array<Floats, 8> sums{};
-      for (unsigned k = 0; k < depth; ++k) {
-        Floats of_b;
-        std::memcpy(&of_b, &b[(k * cols) + col], sizeof(of_b));
-#pragma GCC unroll 8
-        for (unsigned i = 0; i < 8; ++i) sums[i] += a[((row + i) * depth) + k] * of_b;
-      }
-#pragma GCC unroll 8
-      for (unsigned i = 0; i < 8; ++i)
-        std::memcpy(&product[((row + i) * cols) + col], &sums[i], sizeof(Floats));
-    }
-  }
-}
-
 constexpr unsigned kFp8Depth = 32;
 
 float unit_of(float value, float least) {
@@ -116,6 +97,24 @@ void add_slowly(Warp& warp, const float* product, const Fragment& of_d, const Op
 }
 
 }  // namespace
+
+void multiply(const float* a, const float* b, unsigned rows, unsigned cols, unsigned depth,
+              float* product) {
+  for (unsigned row = 0; row < rows; row += 8) {
+    for (unsigned col = 0; col < cols; col += kVectorFloats) {
+      std::array<Floats, 8> sums{};
+      for (unsigned k = 0; k < depth; ++k) {
+        Floats of_b;
+        std::memcpy(&of_b, &b[(k * cols) + col], sizeof(of_b));
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; ++i) sums[i] += a[((row + i) * depth) + k] * of_b;
+      }
+#pragma GCC unroll 8
+      for (unsigned i = 0; i < 8; ++i)
+        std::memcpy(&product[((row + i) * cols) + col], &sums[i], sizeof(Floats));
+    }
+  }
+}
 
 Fragment fragment_of_a(Shape shape, Type type) {
   return tiled(type, shape.m, shape.k, 32U / type.bits, shape.m > 8, false);

@@ -39,6 +39,10 @@ inline const float* factor_values(Type type) { return type.bits == 32 ? nullptr 
 void read_factors(const Warp& warp, const Fragment& fragment, const Operand* registers,
                   float* matrix);
 
+// All three are row-major, and every extent is a multiple of 8.
+void multiply(const float* a, const float* b, unsigned rows, unsigned cols, unsigned depth,
+              float* product);
+
 // d = a * b + c, where `a` and `b` are row-major and `depth` is their shared extent. A null `c`
 // stands for zeros.
 void multiply_add(Warp& warp, const float* a, const float* b, unsigned depth, const Fragment& of_d,

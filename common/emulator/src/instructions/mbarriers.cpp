@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "mbarriers.hpp"
 
+#include <algorithm>
+
 #include "../access.hpp"
 #include "../faults.hpp"
 #include "../scheduler.hpp"
@@ -90,11 +92,25 @@ Run decode_bytes(Decoder& d) {
                      });
 }
 
+// On a GPU, work takes long enough for every other warp to reach its own wait, and published
+// kernels count on that. Here it is done at once, so its starter must let them catch up, or they
+// miss phases.
+bool awaits_own_work(const Thread& thread, const Mbarrier& barrier) {
+  return std::ranges::any_of(barrier.reporters, [&](Agent agent) {
+    return machine.agents[agent].thread->warp == thread.warp;
+  });
+}
+
 Run decode_wait(Decoder& d) {
   return on_mbarrier(
       d, 1, 0,
       [by_parity = d.take("parity")](Thread& thread, const Op& op, Bits address, Bits phase) {
         Mbarrier& barrier = find_mbarrier(thread, address, op.place);
+        if (const Block& owner = locate_shared(thread, address).block; &owner != thread.block) {
+          fail(FaultKind::kIllegalInstruction, op.place, name_of(thread),
+               " waits at an mbarrier of ", name_of(owner),
+               ", but a thread can wait only in its own block");
+        }
         if (by_parity && static_cast<std::uint32_t>(phase) > 1) {
           fail(FaultKind::kIllegalInstruction, op.place, "a parity is 0 or 1, not ",
                static_cast<std::int32_t>(phase));
@@ -105,6 +121,7 @@ Run decode_wait(Decoder& d) {
           barrier.waiting.push_back(&thread);
           sleep(*thread.warp, op, 1U << thread.lane(), "an mbarrier wait");
         } else {
+          if (awaits_own_work(thread, barrier)) end_turn(*thread.warp);
           thread.knowledge.learn(barrier.completed);
           barrier.note_waited_for();
         }
@@ -116,9 +133,9 @@ Run decode_arrive_after_copies(Decoder& d) {
   return on_mbarrier(d, 0, 0,
                      [counts = d.take("noinc")](Thread& thread, const Op& op, Bits address, Bits) {
                        Mbarrier& barrier = find_mbarrier(thread, address, op.place);
-                       if (const Stamp copies = thread.copies.latest; copies.time != 0) {
+                       if (const Stamp copies = thread.copies.latest.stamp; copies.time != 0) {
                          barrier.pool.add(copies);
-                         machine.agents[copies.agent].waited_until = copies.time;
+                         note_over(copies);
                        }
                        if (counts) arrive(barrier, thread, 1, op.place);
                        if (!counts) witness_arrival(thread, barrier);
@@ -155,7 +172,7 @@ void arrive(Mbarrier& barrier, const Thread& thread, unsigned count, Place place
 }
 
 void deliver_bytes(Mbarrier& barrier, std::int64_t bytes) {
-  barrier.pool.add(barrier.latest_copy);
+  barrier.report(barrier.latest_copy.stamp);
   barrier.bytes_arrived += bytes;
   end_phase_if_complete(barrier);
 }

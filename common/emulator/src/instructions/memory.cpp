@@ -26,7 +26,9 @@ struct Transfer {
     if (d.name == "atom" || d.name == "red") semantics.strong = true;
     if (semantics.strong && space != StateSpace::kShared) d.reaches_other_blocks();
     d.ignore({"weak", "nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "noftz"});
-    d.require(type.bytes() > 0 && bytes() <= kMaxAccessBytes, "it moves more than 16 bytes");
+    d.require(type.bytes() > 0 && bytes() <= (space == StateSpace::kGlobal ? kMaxAccessBytes : 16),
+              "it moves more than 16 bytes, or than 32 in global memory");
+    if (bytes() > 16) d.needs(100);
   }
 
   [[nodiscard]] unsigned bytes() const { return count * type.bytes(); }

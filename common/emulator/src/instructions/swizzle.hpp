@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The swizzle that TMA writes and wgmma reads.
+// The swizzle that TMA writes and the tensor cores read.
 #pragma once
 
 #include <cstdint>

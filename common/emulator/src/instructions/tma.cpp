@@ -29,6 +29,7 @@ struct Box {
   bool to_global = false;
   bool needs_proxy_fence = true;
   std::optional<Update> update = std::nullopt;
+  unsigned blocks = 1;  // with 2, a load may report to either block of its receiver's pair
 
   // Where one of its rows starts in global memory, or 0 if that is outside the tensor.
   [[nodiscard]] std::uintptr_t row_address(std::int64_t row) const {
@@ -136,26 +137,29 @@ void copy_box(const Box& box, std::uint32_t shared, Stamp stamp, bool counted) {
 }
 
 void load_box(const Box& box, std::uint32_t shared, Bits barrier_address, bool counted) {
+  const Block& receiver = locate_shared(box.thread, shared).block;
+  const Block& owner = locate_shared(box.thread, barrier_address).block;
+  if (owner.rank / box.blocks != receiver.rank / box.blocks) {
+    fail(FaultKind::kIllegalInstruction, box.place, name_of(box.thread), " loads a box into ",
+         name_of(receiver), " with an mbarrier of ", name_of(owner),
+         ", which takes .cta_group::2 and two blocks of one pair");
+  }
   Mbarrier& barrier = find_mbarrier(box.thread, barrier_address, box.place);
   if (box.needs_proxy_fence &&
       machine.agents[barrier.initialized.agent].thread->mbarrier_fence < barrier.initialized.time) {
     require_proxy_fence(box.thread, box.place, barrier.initialized, barrier.initialized_at,
                         Earlier::kMbarrierInit);
   }
-  barrier.latest_copy = start_async(barrier.latest_copy.agent, box.thread, "TMA load");
-  barrier.copied_at = box.place;
-  machine.agents[barrier.latest_copy.agent].thread = &box.thread;
-  copy_box(box, shared, barrier.latest_copy, counted);
+  copy_box(box, shared, start_work(barrier.latest_copy, box.thread, "TMA load", box.place),
+           counted);
   witness_arrival(box.thread, barrier);
   deliver_bytes(barrier, box.rows * box.row_bytes);
 }
 
 void store_box(const Box& box, std::uint32_t shared) {
-  AsyncGroups& stores = box.thread.bulk_stores;
   box.thread.block->shared.keep_reads();
-  stores.latest = start_async(stores.latest.agent, box.thread, "TMA store");
-  stores.place = box.place;
-  copy_box(box, shared, stores.latest, true);
+  copy_box(box, shared,
+           start_work(box.thread.bulk_stores.latest, box.thread, "TMA store", box.place), true);
 }
 
 // A load is "shared, global, mbarrier, blocks", and a store "global, shared". The global side is a
@@ -169,6 +173,8 @@ Run decode_bulk_copy(Decoder& d) {
             "only copies to or from global memory are modelled");
   d.ignore({"tile", "bulk_group", "mbarrier::complete_tx::bytes", "noftz"});
   const bool multicast = d.take("multicast::cluster");
+  const int group = d.take_one_of({"cta_group::1", "cta_group::2"});
+  if (group >= 0) d.needs(100, true);
   const std::optional<Update> update =
       d.name.starts_with("cp.reduce") ? std::optional(take_update(d)) : std::nullopt;
   if (update) d.reaches_other_blocks();
@@ -182,7 +188,8 @@ Run decode_bulk_copy(Decoder& d) {
       Box box{.thread = warp.threads[lane],
               .place = op.place,
               .to_global = to_global,
-              .update = update};
+              .update = update,
+              .blocks = group == 1 ? 2U : 1U};
       if (rank > 0) describe_tensor(box, global, rank);
       if (rank == 0)
         describe_run(box, warp.address(*global, lane), warp.word(op.operands[2], lane), type);
@@ -199,9 +206,11 @@ Run decode_bulk_copy(Decoder& d) {
       const Bits barrier = warp.address(op.operands[rest], lane);
       if (!multicast) load_box(box, shared, barrier, true);
       const std::uint32_t blocks = multicast ? warp.word(op.operands[rest + 1], lane) & 0xFFFF : 0;
+      const unsigned within_pair = locate_shared(box.thread, barrier).block.rank % box.blocks;
       for (const unsigned block : Each{blocks}) {
+        const unsigned counter = block - (block % box.blocks) + within_pair;
         load_box(box, same_place_in(box.thread, block, shared, op.place),
-                 same_place_in(box.thread, block, barrier, op.place), block == first_of(blocks));
+                 same_place_in(box.thread, counter, barrier, op.place), block == first_of(blocks));
       }
     }
   };

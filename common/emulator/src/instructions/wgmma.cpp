@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: MIT
 // wgmma, with A in shared memory or in registers.
-#include "wgmma.hpp"
-
 #include <algorithm>
-#include <cstring>
 
-#include "../access.hpp"
-#include "../counters.hpp"
 #include "../faults.hpp"
 #include "../scheduler.hpp"
 #include "../witnesses.hpp"
+#include "descriptors.hpp"
 #include "fragments.hpp"
-#include "swizzle.hpp"
 #include "warp.hpp"
 
 namespace emulator {
@@ -20,70 +15,16 @@ namespace {
 constexpr unsigned kGroupWarps = kWarpgroupSize / kWarpSize;
 constexpr unsigned kWarpRows = 16;
 
-// An operand is made of atoms: 8 rows of `span` bytes each.
-class Descriptor {
- public:
-  explicit Descriptor(std::uint64_t bits)
-      : start_(field(bits, 0)),
-        leading_(field(bits, 16)),
-        stride_(field(bits, 32)),
-        span_(bits >> 62 == 0 ? 16 : 256U >> (bits >> 62)) {}
-
-  // The offset in shared memory of the 16 bytes at `byte` of row `row`.
-  [[nodiscard]] std::uintptr_t chunk(unsigned row, unsigned byte, bool rows_run_along_k) const {
-    const bool swapped = span_ == 16 && !rows_run_along_k;
-    const unsigned down = swapped ? leading_ : stride_;
-    const unsigned along = swapped ? stride_ : leading_;
-    return swizzled(
-        start_ + (row / 8 * down) + (row % 8 * span_) + (byte / span_ * along) + (byte % span_),
-        span_);
+// Each warp starts by itself, so each must be sure that the operands are there. Those that know the
+// same need only one check.
+std::vector<const Thread*> starters_of(const Warp* group) {
+  std::vector<const Thread*> starters;
+  for (const Warp& warp : std::span(group, kGroupWarps)) {
+    if (starters.empty() || !warp.threads->knowledge.equals(starters.back()->knowledge))
+      starters.push_back(warp.threads);
   }
-
- private:
-  static unsigned field(std::uint64_t bits, int first) { return (bits >> first & 0x3FFF) * 16; }
-  unsigned start_, leading_, stride_, span_;
-};
-
-// Reads a warpgroup's operands from shared memory.
-class OperandReader {
- public:
-  // Each warp starts by itself, so each must be sure that the operands are there.
-  OperandReader(const Warp* group, Stamp stamp, Place place)
-      : stamp_(stamp), access_{0, 16, false, place, Instruction::kBulk, false, false, true} {
-    for (const Warp& warp : std::span(group, kGroupWarps)) {
-      if (readers_.empty() || !warp.threads->knowledge.equals(readers_.back()->knowledge))
-        readers_.push_back(warp.threads);
-    }
-  }
-
-  // Element (i, k), where i counts A's rows or B's columns, goes to i * i_step + k * k_step.
-  void read(Bits bits, Type type, bool k_major, unsigned extent, unsigned depth, float* matrix,
-            unsigned i_step, unsigned k_step) {
-    const Descriptor descriptor(bits);
-    const float* values = factor_values(type);
-    const unsigned bytes = type.bytes();
-    const unsigned step = k_major ? k_step : i_step;
-    for (unsigned row = 0; row < (k_major ? extent : depth); ++row) {
-      float* next = matrix + (std::size_t{row} * (k_major ? i_step : k_step));
-      for (unsigned byte = 0; byte < (k_major ? depth : extent) * bytes; byte += 16) {
-        access_.address = descriptor.chunk(row, byte, k_major);
-        std::array<std::uint32_t, 4> words{};
-        for (const Thread* reader : readers_)
-          std::memcpy(words.data(), reach_shared(*reader, access_, stamp_), 16);
-        for (const std::uint32_t word : words) {
-          for (unsigned shift = 0; shift < 32; shift += type.bits, next += step)
-            *next = factor(type, values, word >> shift);
-        }
-      }
-    }
-    count_bulk(Space::kShared, access_, std::uint64_t{extent} * depth * bytes);
-  }
-
- private:
-  Stamp stamp_;
-  Access access_;
-  std::vector<const Thread*> readers_;
-};
+  return starters;
+}
 
 // "d, a, b, whether to add to d, the signs of a and b, whether a and b are MN-major".
 struct Wgmma {
@@ -119,14 +60,14 @@ struct Wgmma {
     static std::array<float, kMaxFragmentElements> right;
     static std::array<float, kMaxFragmentElements> right_units;
     for (const Warp& warp : std::span(group, kGroupWarps)) require_same_descriptors(last, warp);
-    const Stamp stamp = start_async(warpgroup.wgmmas, *group->threads, "wgmma");
-    group->block->shared.keep_reads();
-    OperandReader reader(group, stamp, op.place);
+    start_work(warpgroup.wgmmas, *group->threads, "wgmma", op.place);
+    const OperandReader reader{starters_of(group), *group->block, warpgroup.wgmmas};
+    const auto descriptor = [&](std::size_t i) { return Descriptor(last.get(op.operands[i], 0)); };
     if (!a_in_registers)
-      reader.read(last.get(op.operands[a_at()], 0), a.type, a_is_k_major, shape.m, shape.k,
-                  left.data(), shape.k, 1);
-    reader.read(last.get(op.operands[b_at()], 0), b_type, b_is_k_major, shape.n, shape.k,
-                right.data(), 1, shape.n);
+      reader.read({descriptor(a_at()), a.type, a_is_k_major, shape.m, shape.k}, left.data(),
+                  shape.k, 1);
+    reader.read({descriptor(b_at()), b_type, b_is_k_major, shape.n, shape.k}, right.data(), 1,
+                shape.n);
     if (negates) std::transform(right.begin(), right.end(), right.begin(), std::negate{});
     const bool cuts_sums = b_type.bits == 8 && sums.type == kF32;
     if (cuts_sums)
@@ -143,12 +84,10 @@ struct Wgmma {
       } else {
         multiply_add(warp, rows, right.data(), shape.k, sums, own, sums, adds ? own : nullptr);
       }
-      warp.busy.resize(machine.kernel->rows);
-      for (unsigned r = 0; r < sums.registers(); ++r)
-        warp.busy[own[r].low] = {stamp.time, op.place};
+      warp.register_owner.latest = warpgroup.wgmmas;
+      for (unsigned r = 0; r < sums.registers(); ++r) warp.register_owner.claim(own[r], false);
       for (unsigned r = 0; a_in_registers && r < a.registers(); ++r)
-        warp.busy[own[a_at() + r].low] = {stamp.time, op.place, true};
-      warp.wgmmas.latest = stamp;
+        warp.register_owner.claim(own[a_at() + r], true);
       warp.runnable = kAllLanes;
     }
   }
@@ -171,7 +110,6 @@ struct Wgmma {
 Run decode_wgmma(Decoder& d) {
   d.needs(90, true);
   d.ignore({"satfinite"});
-  d.op.is_wgmma = true;
   const Shape shape = d.take_shape();
   const Shape of_warp{kWarpRows, shape.n, shape.k};
   Wgmma wgmma{shape, fragment_of_sums(of_warp, d.take_type()),
@@ -197,7 +135,7 @@ Run decode_wgmma_fence(Decoder& d) {
 
 Run decode_wgmma_commit(Decoder& d) {
   return whole_warp(d, "wgmma.commit_group",
-                    [](Warp& warp, const Op&, Lanes) { warp.wgmmas.commit(); });
+                    [](Warp& warp, const Op&, Lanes) { warp.register_owner.commit(); });
 }
 
 // With nothing left in flight, the kernel is taken to go on and use its sums. The next batch then
@@ -205,33 +143,15 @@ Run decode_wgmma_commit(Decoder& d) {
 Run decode_wgmma_wait(Decoder& d) {
   return whole_warp(d, "wgmma.wait_group",
                     [groups_left = d.term(0).value](Warp& warp, const Op&, Lanes lanes) {
-                      warp.wgmmas.wait(groups_left);
+                      warp.register_owner.wait(groups_left);
                       for (const unsigned lane : Each{lanes})
-                        warp.threads[lane].knowledge.learn(warp.wgmmas.waited_for());
+                        warp.threads[lane].knowledge.learn(warp.register_owner.waited_for());
 
-                      if (warp.wgmmas.finished == warp.wgmmas.latest.time)
-                        warp.wgmma_fenced = false;
+                      if (!warp.register_owner.is_busy()) warp.wgmma_fenced = false;
                     });
 }
 
 }  // namespace
-
-void check_accumulators(Warp& warp, const Op& op, Lanes lanes) {
-  if (op.is_wgmma) return;
-  if (op.only_moves) {
-    const BusyRow& source = warp.busy[op.operands[1].low];
-    warp.busy[op.operands[0].low] = source.only_read ? BusyRow{} : source;
-    return;
-  }
-  for (const Operand& operand : op.operands) {
-    const BusyRow& busy = warp.busy[operand.low];
-    const bool writes = &operand < op.operands.data() + op.results;
-    if (busy.until <= warp.wgmmas.finished || (busy.only_read && !writes)) continue;
-    fail(FaultKind::kNotWaitedFor, op.place, name_of(warp.threads[first_of(lanes)]),
-         busy.only_read ? " overwrites a register of A" : " uses an accumulator",
-         " before waiting for the wgmma at ", line_of(busy.place));
-  }
-}
 
 InstructionSet wgmma_instructions() {
   return {{"wgmma.mma_async", decode_wgmma},

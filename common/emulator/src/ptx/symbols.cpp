@@ -150,7 +150,10 @@ Operand Symbols::resolve_shared(const ptx::Variable& variable, Bits offset) {
     kernel_.shared.push_back({plain_name(variable.name), static_cast<std::uint32_t>(start),
                               static_cast<std::uint32_t>(variable.bytes)});
   }
-  return constant(addresses_[&variable] + offset);
+  const auto address = static_cast<std::uint32_t>(addresses_[&variable] + offset);
+  const auto [found, is_new] = shared_rows_.try_emplace(address, kernel_.rows);
+  if (is_new) kernel_.shared_addresses.push_back({kernel_.rows++, address});
+  return {found->second};
 }
 
 Operand Symbols::resolve_special(std::string_view name) {
@@ -194,7 +197,7 @@ void Symbols::finish() {
   const std::uint32_t start = next_shared_address();
   kernel_.shared.front().offset = start;
   for (const auto [row, offset] : dynamic_addresses_)
-    kernel_.constants.push_back({row, start + offset});
+    kernel_.shared_addresses.push_back({row, start + offset});
 }
 
 }  // namespace emulator

@@ -40,6 +40,7 @@ class Symbols {
   const ptx::Body* body_ = nullptr;
   Routine* routine_ = nullptr;
   std::map<std::uint32_t, std::uint32_t> constant_rows_;
+  std::map<std::uint32_t, std::uint32_t> shared_rows_;
   std::map<std::pair<const ptx::Variable*, std::string>, Operand> registers_;
   std::map<const ptx::Variable*, Bits> frame_offsets_;
   std::map<const ptx::Variable*, Bits> addresses_;

@@ -101,11 +101,13 @@ Verdict check_code(RegisteredKernel* registered) {
     return {cudaErrorInvalidDeviceFunction, "it is not a __global__ function"};
   const Kernel& kernel = registered->decoded();
   const int capability = card().capability;
-  if (kernel.needs_wgmma ? capability == 90 : capability >= kernel.least_capability) return {};
+  const bool is_too_new =
+      kernel.needs_that_generation && capability / 10 > kernel.least_capability / 10;
+  if (capability >= kernel.least_capability && !is_too_new) return {};
   return {cudaErrorNoKernelImageForDevice,
           text("it has no code for compute capability ", capability / 10, ".", capability % 10,
                ": ", kernel.most_demanding, " needs ", kernel.least_capability / 10, ".",
-               kernel.least_capability % 10, kernel.needs_wgmma ? " exactly" : "")};
+               kernel.least_capability % 10, kernel.needs_that_generation ? " exactly" : "")};
 }
 
 Verdict check_shared(std::size_t fixed, std::size_t dynamic, std::size_t allowed) {
@@ -287,8 +289,9 @@ cudaError_t emulated_cudaFuncGetAttributes(cudaFuncAttributes* attributes, const
     attributes->ptxVersion = std::min(kernel.binary->module().target, attributes->binaryVersion);
     attributes->maxThreadsPerBlock =
         std::min(static_cast<int>(bound_on_threads(kernel)), threads_in_registers(kernel));
-    // The steps' probe says by its bound whether there is wgmma, which no other card's build has.
-    if (card().capability != 90 && kernel.symbol.find("target_probe") != std::string::npos) {
+    // The steps' probe says by its bound what only its own target has, such as wgmma.
+    if (card().capability != kernel.binary->module().target &&
+        kernel.symbol.find("target_probe") != std::string::npos) {
       attributes->maxThreadsPerBlock = kWarpSize;
     }
     attributes->sharedSizeBytes = static_shared_bytes(kernel);
