@@ -74,6 +74,8 @@ function(gemm_detect_architectures nvcc result)
     string(REPLACE "." "" number "${gpu}")
     if(number EQUAL 90)
       list(APPEND architectures 90a) # plain 90 has no wgmma
+    elseif(number EQUAL 100 AND known MATCHES "compute_100\n")
+      list(APPEND architectures 100a) # and plain 100 no tcgen05
     elseif(number LESS 75)
       list(APPEND architectures 75) # the harness will say that this GPU is too old
     elseif(known MATCHES "compute_${number}\n")

@@ -1,7 +1,7 @@
 #[[ Makes the functions of a CUDA file known to the harness.
 
 gemm_add_kernels(<target> SOURCE <file.cu> [FOREIGN] [INCLUDE_DIRECTORIES <directory>...]
-                 [NAME <name>] [OP <operation> | STEP <NN_name>] [GPU_LIBRARY <library>])
+                 [NAME <name>] [OP <operation> | STEP <NN_name>] [GPU_LIBRARY <library>] [ARCH <architecture>])
 gemm_add_kernels(<target> BUILDS_OF <target> [NAME <name>] [OP <operation>])
 
 A program that links <target>_gpu or <target>_cpu finds that build of the file in
@@ -9,10 +9,11 @@ harness::all_steps(), and <target> is both. Without CUDA, <target>_gpu is empty.
 namespace that has the operation's function is a step, under its own name. With STEP, that step's
 add_step line holds for the file. GPU_LIBRARY is the file already compiled, and BUILDS_OF takes both
 builds from gemm_compile_kernels. A FOREIGN file is a reader's: it may have its own `main`, and any of the
-entry points in gemm's other_forms.cuh. Nothing is built until a program needs it.
+entry points in gemm's other_forms.cuh. ARCH is for the emulator, if the file needs another than the
+build's. Nothing is built until a program needs it.
 #]]
 function(gemm_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "FOREIGN" "SOURCE;NAME;OP;STEP;GPU_LIBRARY;BUILDS_OF"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "FOREIGN" "SOURCE;NAME;OP;STEP;GPU_LIBRARY;BUILDS_OF;ARCH"
                         "INCLUDE_DIRECTORIES")
   gemm_read_step("${arg_STEP}")
   if(arg_STEP)
@@ -47,7 +48,7 @@ endfunction()
 
 # Defines <target>_emulated and <target>_compiled. It takes gemm_add_kernels's arguments.
 function(gemm_compile_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "FOREIGN" "SOURCE;NAME;OP;STEP;GPU_LIBRARY" "INCLUDE_DIRECTORIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "FOREIGN" "SOURCE;NAME;OP;STEP;GPU_LIBRARY;ARCH" "INCLUDE_DIRECTORIES")
   set(flags "")
   if(arg_FOREIGN)
     cmake_path(ABSOLUTE_PATH arg_SOURCE OUTPUT_VARIABLE file)
@@ -61,8 +62,9 @@ function(gemm_compile_kernels target)
     set(namespace gemm_steps_cpu) # in which they can call each other
     set(standard STANDARD 17) # as on the GPU, and it compiles faster so
   endif()
+  list(TRANSFORM arg_ARCH PREPEND "ARCH;")
   gemm_add_emulated_library(${target}_emulated SOURCE "${arg_SOURCE}" EXCLUDE_FROM_ALL ISOLATED
-    NAMESPACE ${namespace} ${standard} FLAGS ${flags}
+    NAMESPACE ${namespace} ${standard} ${arg_ARCH} FLAGS ${flags}
     INCLUDE_DIRECTORIES ${arg_INCLUDE_DIRECTORIES})
   if(GEMM_HAS_CUDA AND NOT arg_GPU_LIBRARY)
     add_library(${target}_compiled STATIC EXCLUDE_FROM_ALL "${arg_SOURCE}")
@@ -97,3 +99,15 @@ function(gemm_bind target library backend)
   target_sources(${target} INTERFACE $<TARGET_OBJECTS:${target}_binding>)
   target_link_libraries(${target} INTERFACE ${library})
 endfunction()
+
+# The emulator of a usual build is an H100, which runs every step but those for a B200. So those are
+# built for their own card, and a program is told by its environment to emulate that. This sets
+# `own_arch` and `own_card` to those two, for the step that was read last. For most, both are empty.
+macro(gemm_find_own_card)
+  set(own_arch "")
+  set(own_card "")
+  if(step_NEEDS STREQUAL "10.0a" AND GEMM_EMULATOR_KNOWS_B200)
+    set(own_arch ARCH 100a)
+    set(own_card GEMM_EMULATED_CARD=b200)
+  endif()
+endmacro()

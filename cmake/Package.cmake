@@ -27,13 +27,15 @@ block()
     target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${headers}>")
     target_compile_features(${library} INTERFACE cxx_std_17)
     target_link_libraries(${library} INTERFACE CUDA::cudart)
-    # Another project's architectures seldom include 90a, and no other has the instructions. And
+    # Another project's architectures seldom include 90a or 100a, and no other has the instructions. And
     # CMake's default is the oldest that nvcc knows, which lacks BF16 and more.
     string(REPLACE "." "" architecture ${needs})
     if("bf16" IN_LIST step_TYPES AND architecture LESS 80)
       set(architecture 80)
     endif()
-    if(NOT GEMM_HARNESS AND needs MATCHES "a$")
+    if(needs STREQUAL "10.0a" AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.8)
+      # This nvcc cannot build for a B200, so the step refuses every GPU.
+    elseif(NOT GEMM_HARNESS AND needs MATCHES "a$")
       set_target_properties(${library} PROPERTIES CUDA_ARCHITECTURES ${architecture})
     elseif(NOT GEMM_HARNESS AND CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+$"
            AND CMAKE_CUDA_ARCHITECTURES LESS architecture)

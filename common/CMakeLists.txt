@@ -100,7 +100,8 @@ foreach(step IN LISTS steps)
   gemm_read_step(${step})
   string(REGEX REPLACE "^tuned_.*" tuned name ${step})
   list(POP_FRONT step_SOURCES source)
-  gemm_add_kernels(step_${step} SOURCE "${source}" NAME ${name} STEP ${step}
+  gemm_find_own_card()
+  gemm_add_kernels(step_${step} SOURCE "${source}" NAME ${name} STEP ${step} ${own_arch}
                    GPU_LIBRARY gemm_steps_${step_NAME})
   list(TRANSFORM step_CALLS REPLACE ".+" "step_\\0_emulated" OUTPUT_VARIABLE called)
   foreach(source IN LISTS step_SOURCES) # the emulator takes one file at a time

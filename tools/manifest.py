@@ -36,6 +36,11 @@ class Step:
         return self.name.partition("_")[0]
 
     @property
+    def own_card(self) -> str:
+        """The `GPU=` that it needs on the emulator; empty if the usual H100 runs it."""
+        return "b200" if self.needs == "10.0a" else ""
+
+    @property
     def path(self) -> Path:
         if self.number == TUNED:
             return LIBRARY / f"{self.operation}.cu"

@@ -28,7 +28,8 @@ foreach(edits IN LISTS exercises)
   gemm_read_step(${step})
   set(op ${step_OP})
   list(APPEND exercises_of_${op} ${name})
-  gemm_add_kernels(exercise_${name} SOURCE "${source}" NAME your_kernel OP ${op})
+  gemm_find_own_card()
+  gemm_add_kernels(exercise_${name} SOURCE "${source}" NAME your_kernel OP ${op} ${own_arch})
   foreach(build IN ITEMS _gpu _cpu)
     add_executable(try_${name}${build} EXCLUDE_FROM_ALL)
     target_link_libraries(try_${name}${build} PRIVATE try_main exercise_${name}${build})
@@ -38,7 +39,7 @@ foreach(edits IN LISTS exercises)
   string(REGEX REPLACE "^Formula: *" "--formula=" formula "${formula}")
   add_custom_command(
     OUTPUT ${name}.verdict
-    COMMAND sh -c [["$0" --backend cpu ${2:+"$2"} > "$1" 2>&1; echo $? >> "$1"]]
+    COMMAND env ${own_card} sh -c [["$0" --backend cpu ${2:+"$2"} > "$1" 2>&1; echo $? >> "$1"]]
             $<TARGET_FILE:try_${name}_cpu> ${name}.verdict ${formula}
     DEPENDS try_${name}_cpu
     COMMENT "Judging ${name}"

@@ -34,6 +34,8 @@ Card with_capability(int capability) {
 }
 
 const Card& emulated() {
+  static const char* const asked_for = std::getenv("GEMM_EMULATED_CARD");
+  if (asked_for != nullptr) return find(asked_for);
   static const Card card = named() != nullptr && named()->capability == built_capability()
                                ? *named()
                                : with_capability(built_capability());

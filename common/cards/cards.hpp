@@ -94,7 +94,8 @@ const Card* named();
 Card with_capability(int capability);
 
 /// What the emulator imitates: the card that is named, if its kernels were built for that, and
-/// otherwise an H100 with their compute capability.
+/// otherwise an H100 with their compute capability. The tests and the book ask for a B200 through
+/// GEMM_EMULATED_CARD, for the steps that are always built for one.
 const Card& emulated();
 
 }  // namespace cards

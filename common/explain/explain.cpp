@@ -113,8 +113,8 @@ Answer answer(const Question& question, harness::Backend& backend) {
   const std::string obstacle =
       question.step->obstacle(backend.capability(), question.problem.dtype);
   if (!obstacle.empty()) {
-    fmt::print(stderr, "{} {}; BACKEND=cpu GPU=h100 predicts its speed there\n",
-               question.step->name, obstacle);
+    fmt::print(stderr, "{} {}; BACKEND=cpu GPU={} runs it on the emulator\n", question.step->name,
+               obstacle, question.step->card_for_it());
     return {harness::kCannotRun};
   }
 #if HARNESS_HAS_CUDA

@@ -104,6 +104,15 @@ Criterion wide_stores(const std::string& advice) {
           &Observation::share_of_wide_stores,        advice};
 }
 
+Criterion persistent() {
+  return {"blocks launched for each SM, on a large C",
+          kAtMost,
+          2,
+          "",
+          &Observation::blocks_per_sm,
+          "Launch only as many blocks as run at once, and let each loop over tiles of C."};
+}
+
 Goals fp32_goals() {
   const Criterion coalesced{
       "sectors of a global load, for 4 bytes a lane",
@@ -215,13 +224,6 @@ Goals tensor_core_goals() {
                            "%",
                            ratio(&Activity::tma_bytes_by_idlers, &Activity::tma_bytes),
                            "Give the loop that starts the copies to a warp of its own."};
-  const Criterion persistent{
-      "blocks launched for each SM, on a large C",
-      kAtMost,
-      2,
-      "",
-      &Observation::blocks_per_sm,
-      "Launch only as many blocks as run at once, and let each loop over tiles of C."};
   const Criterion tma_store{"bytes of C that TMA stores",
                             kAtLeast,
                             90,
@@ -242,7 +244,7 @@ Goals tensor_core_goals() {
           {"13", {{tensor_cores(), tma(), overlap()}}},
           {"14", {{wgmma(), overlap()}}},
           {"15", {{wgmma(), overlap(), producer}}},
-          {"16", {{wgmma(), overlap(), persistent}}},
+          {"16", {{wgmma(), overlap(), persistent()}}},
           {"17", {{wgmma(), overlap(), tma_store}}},
           {"18", {{wgmma(), overlap(), multicast}}}};
 }
@@ -414,12 +416,40 @@ Goals inference_goals() {
           {"30", hopper_attention}};
 }
 
+// Steps 33 and 34.
+Goals blackwell_goals() {
+  const Criterion tcgen05{"multiply-adds done by tcgen05.mma",
+                          kAtLeast,
+                          90,
+                          "%",
+                          share_of_products(&Activity::by_tcgen05),
+                          "Call tcgen05_mma, from include/ptx/tcgen05.cuh, on descriptors."};
+  const Criterion pairs{
+      "multiply-adds that two blocks do together",
+      kAtLeast,
+      90,
+      "%",
+      share_of_products(&Activity::by_pairs),
+      "Let one thread of each pair call tcgen05_mma<2>, for the rows of both blocks."};
+  const Criterion hidden{
+      "multiply-adds that need not wait for the last epilogue",
+      kAtLeast,
+      50,
+      "%",
+      share_of_products(&Activity::beside_epilogue),
+      "Keep two tiles of C in tensor memory, and wait only for the epilogue that has "
+      "read the buffer which comes next."};
+  return {{"33", {{tcgen05, tma(), overlap()}}},
+          {"34", {{pairs, overlap(), persistent(), hidden}, {.shape = {512, 512, 512}, .sms = 2}}}};
+}
+
 }  // namespace
 
 const Goal& goal_of(const harness::Step& step) {
   static const Goals all = [] {
     Goals each = fp32_goals();
-    for (const auto more : {tensor_core_goals, shape_goals, layer_goals, inference_goals})
+    for (const auto more :
+         {tensor_core_goals, shape_goals, layer_goals, inference_goals, blackwell_goals})
       each.merge(more());
     // From step 05 on, every idea rests on sums that stay in registers.
     for (auto goal = each.find("05"); goal != each.end(); ++goal)

@@ -56,7 +56,8 @@ Grade examine(const harness::Step& kernel, const harness::Step& step) {
     }
     return {.report = "The result is wrong on the emulator.\n" + describe(seen.verdict())};
   }
-  if (!obstacle.empty()) return {.report = "It " + obstacle + ". Try it with GPU=h100.\n"};
+  if (!obstacle.empty())
+    return {.report = fmt::format("It {}. Try it with GPU={}.\n", obstacle, step.card_for_it())};
   return {.report = "It is for " + harness::listed(types, "or") + ", and the file has no such " +
                     step.op + ".\n"};
 }

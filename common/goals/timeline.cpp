@@ -58,6 +58,10 @@ void Timeline::add_product(Warp& warp, const Executed& instruction) {
   } else if (opcode.starts_with("wgmma.mma")) {
     sums_.by_wgmma += work = volume_of(instruction) * lanes / 128;
     add_to_turn(warp, instruction, work);
+  } else if (opcode.starts_with("tcgen05.mma")) {
+    sums_.by_tcgen05 += work = static_cast<double>(instruction.product.multiply_adds);
+    if (has(instruction, ".cta_group::2")) sums_.by_pairs += work;
+    if (instruction.product.beside_an_epilogue) sums_.beside_epilogue += work;
   } else {
     return;
   }

@@ -19,6 +19,9 @@ struct Activity {
   double by_wmma = 0;              ///< the part that WMMA does
   double by_mma = 0;               ///< the part that `mma.sync` does
   double by_wgmma = 0;             ///< the part that `wgmma` does
+  double by_tcgen05 = 0;           ///< the part that `tcgen05.mma` does
+  double by_pairs = 0;             ///< the part of that which two blocks do together
+  double beside_epilogue = 0;      ///< the part of it that need not wait for the last tile's loads
   double overlapped = 0;           ///< the part done while a load from global memory is in flight
   double stages_in_flight = 0;     ///< each multiply-add times the asynchronous stages in flight
   double barriers = 0;             ///< the times that a warp reached a barrier of its block
@@ -40,8 +43,8 @@ struct Activity {
   double softmax = 0;              ///< maximums and exponentials, of whole warps
   double hidden_softmax = 0;       ///< the part done while the warp has a `wgmma` in flight
 
-  /// The multiply-adds of all three instructions of the tensor cores.
-  [[nodiscard]] double by_tensor_cores() const { return by_wmma + by_mma + by_wgmma; }
+  /// The multiply-adds of all the instructions of the tensor cores.
+  [[nodiscard]] double by_tensor_cores() const { return by_wmma + by_mma + by_wgmma + by_tcgen05; }
 };
 
 /// Follows a run, instruction by instruction.

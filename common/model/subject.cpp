@@ -80,6 +80,12 @@ std::vector<Launched> Subject::launches(const harness::Problem& problem) const {
   if (!failure.empty()) throw std::runtime_error("on the emulator, " + failure);
   if (all.empty()) throw std::runtime_error(problem.op + " launched no kernel");
 
+  for (const auto& [symbol, statements] : lister.statements) {
+    const auto is_tcgen05 = [](const auto& each) { return each.opcode.starts_with("tcgen05."); };
+    if (std::ranges::any_of(statements, is_tcgen05))
+      throw std::runtime_error("the model does not time tcgen05, since no B200 has been measured");
+  }
+
   // ptxas takes seconds over a large kernel, so it sees each only once.
   static std::map<std::pair<const char*, std::string>, Code> known;
   std::vector<Launched> kinds;

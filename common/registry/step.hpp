@@ -68,6 +68,9 @@ struct Step {
 
   /// Why a GPU of this compute capability cannot run it in this type; empty if it can.
   [[nodiscard]] std::string obstacle(int gpu_capability, DType dtype) const;
+
+  /// The `GPU=` of a card that runs it.
+  [[nodiscard]] const char* card_for_it() const { return capability == 100 ? "b200" : "h100"; }
 };
 
 /// Every step that is linked into the program, ordered by name.

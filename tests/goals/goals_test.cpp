@@ -7,6 +7,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <catch2/matchers/catch_matchers_vector.hpp>
 
 #include "common/goals/grade.hpp"
 #include "common/goals/observation.hpp"
@@ -47,6 +48,16 @@ TEST_CASE("Each step meets its own goal, and its parent does not") {
   } else {
     CHECK_FALSE(parents.misses.empty());
   }
+}
+
+TEST_CASE("So do the steps for a B200", "[b200]") {
+  CHECK(goals::grade(find_step("33"), runnable("33")).met);
+  CHECK(goals::grade(find_step("34"), runnable("34")).met);
+  CHECK(goals::grade(find_step("13"), find_step("33")).misses.size() == 1);
+  CHECK(goals::grade(find_step("33"), find_step("34")).misses.size() == 3);
+  CHECK_THAT(goals::grade(find_step("exercise_34_one_buffer"), find_step("34")).misses,
+             Catch::Matchers::Equals<std::string>(
+                 {"multiply-adds that need not wait for the last epilogue"}));
 }
 
 TEST_CASE("Another kernel with the same idea meets the goal") {

@@ -38,7 +38,7 @@ def test_a_task_is_the_parent_with_a_specification_and_hints(step):
 
 
 def test_a_step_without_a_task_says_which_have_one():
-    with pytest.raises(ToolError, match="02 to 31"):
+    with pytest.raises(ToolError, match="02 to 34"):
         tasks.load("01")
 
 
@@ -91,7 +91,7 @@ def test_a_wrong_kernel_is_not_graded(grade):
 
 
 def test_a_step_without_a_goal_is_refused(grade):
-    assert "choose a step from 02 to 31" in grade("02", "01", 2)
+    assert "choose a step from 02 to 34" in grade("02", "01", 2)
 
 
 @pytest.mark.parametrize(

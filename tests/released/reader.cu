@@ -21,6 +21,7 @@
 #include "include/ptx/pairs.cuh"
 #include "include/ptx/special.cuh"
 #include "include/ptx/target.cuh"
+#include "include/ptx/tcgen05.cuh"
 #include "include/ptx/tma.cuh"
 #include "include/ptx/tma_batch.cuh"
 #include "include/ptx/tma_heads.cuh"

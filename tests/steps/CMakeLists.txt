@@ -16,7 +16,12 @@ endforeach()
 gemm_steps_and_tuned(steps)
 foreach(step IN LISTS steps)
   gemm_add_test(step.${step} step_tests [step])
-  set_tests_properties(step.${step} PROPERTIES ENVIRONMENT GEMM_STEPS=${step})
+  gemm_read_step(${step})
+  gemm_find_own_card()
+  set_tests_properties(step.${step} PROPERTIES ENVIRONMENT "GEMM_STEPS=${step};${own_card}")
+  if(step_NEEDS STREQUAL "10.0a" AND NOT own_card) # this nvcc is too old to build it
+    set_tests_properties(step.${step} PROPERTIES DISABLED ON)
+  endif()
 endforeach()
 gemm_add_test(step.plans step_tests [plans])
 

@@ -65,7 +65,10 @@ bool orders_threads(std::string_view instruction) {
                                "cp.async.bulk.wait",
                                "wgmma.fence",
                                "wgmma.commit",
-                               "wgmma.wait"};
+                               "wgmma.wait",
+                               "tcgen05.commit",
+                               "tcgen05.fence",
+                               "tcgen05.wait"};
   if (instruction.starts_with('@')) instruction.remove_prefix(instruction.find(' ') + 1);
   return std::ranges::any_of(kStarts,
                              [&](const char* start) { return instruction.starts_with(start); });

@@ -24,7 +24,7 @@ _RUN = re.compile(
 _RUN_ON_GPU = re.compile(r"make (try|tune|sanitize)\b|(nvcc|cuobjdump|ncu|compute-sanitizer) ")
 # The product says these only after it has understood the whole command.
 _NEEDS_GPU = re.compile("too much to emulate|no results to save|needs a GPU|only on a GPU")
-_PROBLEM_OPTIONS = ("SHAPE=", "DTYPE=", "SUITE=", "STEPS=", "STEP=", "MODE=")
+_PROBLEM_OPTIONS = ("SHAPE=", "DTYPE=", "SUITE=", "STEPS=", "STEP=", "MODE=", "GPU=")
 _FILES = ("Makefile", "LICENSE", "README.md", "environment-tools.yml", "pyproject.toml")
 _FOLDERS = ("bench", "cmake", "common", "library", "python", "steps", "tests", "tools", "tutorial")
 _EMULATOR_LIMIT = "4e8"  # the default run of every step fits
@@ -74,10 +74,14 @@ def _shell(command: str, folder: Path) -> subprocess.CompletedProcess[str]:
 
 def on_emulator(command: str) -> str:
     """The command as it runs here: on the emulator, and with a limit on its work."""
+    # The steps for a B200 are always built for it, so the rest need not be compiled again.
+    card = "GEMM_EMULATED_CARD=b200 " if " GPU=b200" in command else ""
     command = re.sub(r" (BACKEND=|LIMIT=|ARCH=|GPU=|--backend[ =]|--limit[ =])\S+", "", command)
     command = re.sub(r"^make (bench|explain)\b", rf"make \1 LIMIT={_EMULATOR_LIMIT}", command)
     command = re.sub(r"^make (\S+)", r"make \1 BACKEND=cpu", command)
-    return re.sub(r"^(build/bin/\S+)", rf"\1 --backend cpu --limit {_EMULATOR_LIMIT}", command)
+    return card + re.sub(
+        r"^(build/bin/\S+)", rf"\1 --backend cpu --limit {_EMULATOR_LIMIT}", command
+    )
 
 
 def _run(command: str, folder: Path) -> str:

@@ -18,6 +18,12 @@ class Task:
     specification: str
     hints: list[str]
 
+    @property
+    def options(self) -> str:
+        """What `make try` needs to grade it on any machine."""
+        card = self.step.own_card
+        return f"GOAL={self.step.number}" + (f" GPU={card} BACKEND=cpu" if card else "")
+
     def text(self) -> str:
         """The parent's source, with the specification in place of its opening comment."""
         parent = find_step(self.step.parent)
@@ -25,7 +31,7 @@ class Task:
         paragraphs = [
             f"Write step {self.step.name} yourself: {self.step.idea}. This file is {parent.name}.",
             self.specification,
-            f"`make try FILE=... GOAL={self.step.number}` checks the results, and then says what "
+            f"`make try FILE=... {self.options}` checks the results, and then says what "
             "the kernel does and what is wanted. The hints are at the end of the file.",
         ]
         head = "\n//\n".join(_wrapped(each, "// ") for each in paragraphs)
@@ -60,7 +66,7 @@ def task(step_name: str) -> str:
     parts = [
         _wrapped(found.specification),
         f"```sh\nmake exercise NAME={number} FILE=my_{number}.cu\n"
-        f"make try FILE=my_{number}.cu GOAL={number}\n```",
+        f"make try FILE=my_{number}.cu {found.options}\n```",
         *(
             f"<details>\n<summary>Hint {n}</summary>\n\n{_wrapped(hint)}\n\n</details>"
             for n, hint in enumerate(found.hints, 1)

@@ -163,6 +163,8 @@ def trace(
     build(f"trace_{found.name}")
     command = [BUILD / f"bin/trace_{found.name}", found.types[-1], shape, limit, *blocks]
     command += fields.split()
+    if found.own_card:
+        command = ["env", f"GEMM_EMULATED_CARD={found.own_card}", *command]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise ToolError(f"tracing {found.name}: {done.stderr.strip()}")

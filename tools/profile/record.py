@@ -10,7 +10,7 @@ from tools.profile import ncu
 from tools.profile.recording import ProfileError, parse, stem_of, usual_shape
 from tools.project import command
 
-STEPS = [step.name for step in steps()]
+STEPS = [step.name for step in steps() if not step.own_card]
 
 # Besides every step in its usual type at the usual shape: what the chapters compare.
 MORE_CALLS = (

@@ -22,7 +22,7 @@ if [[ -n ${GEMM_GPU:-} ]]; then
   cards=("${cards[@]##*/}")
   [[ -f $root/common/cards/$card.toml ]] || die "unknown GPU ${GEMM_GPU@Q}: choose ${cards[*]%.toml}" 2
   GEMM_GPU=$card
-  GEMM_ARCH=$(sed -n 's/^capability *= *\([0-9]*\).*/\1/p' "$root/common/cards/$card.toml" | sed 's/^90$/90a/')
+  GEMM_ARCH=$(sed -n 's/^capability *= *\([0-9]*\).*/\1/p' "$root/common/cards/$card.toml" | sed -E 's/^(90|100)$/&a/')
   # A Hopper that stands in for a later card needs PTX that it can compile.
   if ((${GEMM_ARCH%a} > 90)) && has_gpu; then GEMM_ARCH+=,90-virtual; fi
   export GEMM_GPU GEMM_ARCH
