@@ -28,7 +28,10 @@ std::vector<const harness::Step*> steps_named(const std::vector<std::string>& na
   for (const std::string& name : names) steps.push_back(&harness::find_step(name));
   if (!names.empty()) return steps;
   steps = harness::all_steps();
-  std::erase_if(steps, [](const harness::Step* step) { return step->is_the_library(); });
+  // The mutants run on an H100.
+  std::erase_if(steps, [](const harness::Step* step) {
+    return step->is_the_library() || step->capability > 90;
+  });
   return steps;
 }
 
