@@ -16,14 +16,17 @@ def test_bench_verifies_every_step_and_marks_its_speeds_as_predicted(make):
     assert result.returncode == 0, result.stderr
     assert result.stdout.startswith("Running on the CPU emulator.\n")
     for step in steps("gemm"):
-        assert row(result.stdout, step.name)[1] == "ok"
+        cells = row(result.stdout, step.name)
+        if step.needs == "10.0a":
+            assert " ".join(cells[1:]).startswith("skipped: needs compute capability 10.0")
+        else:
+            assert cells[1] == "ok" and re.fullmatch(r"~[\d.]+", cells[9])
     assert "~GFLOPS" in result.stdout and not re.search(r"(?<!~)GFLOPS", result.stdout)
     assert all(len(line) <= 100 and line.isprintable() for line in result.stdout.splitlines())
     assert row(result.stdout, "03_shared_tiling")[8] == "none"
     assert row(result.stdout, "04_padding")[8] == "4-way"
     assert row(result.stdout, "05_register_blocking")[8] == "2-way"
     assert "This is no measurement" in " ".join(result.stdout.split())
-    assert all(re.fullmatch(r"~[\d.]+", row(result.stdout, step.name)[9]) for step in steps("gemm"))
 
 
 @pytest.mark.parametrize(
