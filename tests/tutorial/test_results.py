@@ -13,7 +13,7 @@ from tools.results import RECORDED
 
 def test_a_figure_is_that_of_its_own_row():
     rows = json.loads((RECORDED / "h200/ladder.json").read_text())["benchmarks"]
-    timed = {x["name"].split("/")[0]: x for x in rows if x["name"][0].isdigit() and x["graph"]}
+    timed = {x["name"].split("/")[0]: x for x in rows if x["name"][0].isdigit() and x.get("graph")}
     assert len(timed) >= 20
     for name, row in timed.items():
         assert results.ratio(name) == row["ratio_to_cublas"]
