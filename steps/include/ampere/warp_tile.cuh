@@ -149,10 +149,11 @@ __device__ void lay_out(Swizzled<T, kRows, kCols>& staged, const float (&acc)[kF
 template <int kThreads, typename T, int kRows, int kCols>
 __device__ void store_tile(Matrix<T> c, Swizzled<T, kRows, kCols>& staged) {
   if (!c.aligned()) {
-    for (int i = threadIdx.x; i < min(c.rows, kRows) * kCols; i += kThreads) {
+    for (int i = threadIdx.x; i < kRows * kCols; i += kThreads) {
       const int row = i / kCols;
       const int col = i % kCols;
-      if (c.contains(row, col)) c.at(row, col) = staged.at(row, col);
+      if (row >= c.rows) break;
+      if (col < c.cols) c.at(row, col) = staged.at(row, col);
     }
     return;
   }
