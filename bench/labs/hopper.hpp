@@ -57,6 +57,7 @@ harness::Launcher launcher_of(gemm_steps::tuned::Route route) {
       return used <= gemm_steps::tuned::kMostSliceBytes + kRoomForCopies ? start : nullptr;
     }
   };
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is made on the first call, on purpose
   static Kept* const kept = new Kept;  // never freed, since CUDA shuts down first
   return [route](const harness::Call& call, void* stream) -> int {
     auto args = std::bit_cast<gemm_steps::Matmul<T>>(harness::matmul::args_of(call));

@@ -86,9 +86,10 @@ using Filter = std::function<bool(Route)>;
 // What the planner would choose if it knew only the routes that `keep` accepts.
 template <typename T = Bf16>
 Route route_among(const Lab& lab, const Problem& problem, const Filter& keep) {
-  return tuned::choose_route(tuned::simplified(settings_of<T>(problem)),
-                             {lab.device.sms, Kernel::kHopper}, keep)
-      .value();
+  const auto route = tuned::choose_route(tuned::simplified(settings_of<T>(problem)),
+                                         {lab.device.sms, Kernel::kHopper}, keep);
+  if (!route) throw CannotRun("the library has no route of the kind that it compares");
+  return *route;
 }
 
 // Keeps only routes of the 16-bit Hopper kernel, with no slices.

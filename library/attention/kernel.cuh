@@ -18,6 +18,7 @@
 #include "include/ptx/cp_async.cuh"
 #include "include/ptx/mma.cuh"
 #include "include/ptx/overlap.cuh"
+#include "include/ptx/target.cuh"
 #include "include/tiles/patch.cuh"
 #include "merge.cuh"
 #include "plans.cuh"
@@ -42,6 +43,7 @@ struct Config {
   static constexpr int kKeyWarps = kWarps / kRowWarps;            ///< Warps along the keys.
   static constexpr int kBands = kRows / kRowWarps / 16;           ///< A warp's bands of 16 rows.
   static constexpr int kWarpKeys = kKeys / kKeyWarps;             ///< A warp's keys of each tile.
+  static constexpr bool kIsLargest = kBands * kDepth > 128;       ///< It needs every register.
   static_assert(kWarpKeys % 16 == 0, "tensor cores work on pieces of 16 x 16");
 
   using KeyTile = Swizzled<T, kKeys, kDepth>;      ///< Of K or of V.
@@ -127,7 +129,8 @@ template <typename C>
 __device__ void multiply_keys(typename C::Scores& scores, Tiles<C>& tiles, int stage) {
   const unsigned lane = threadIdx.x % 32;
   const unsigned key = C::key_warp() * C::kWarpKeys + lane / 16 * 8 + lane % 8;
-#pragma unroll
+  constexpr int kUnroll = !C::kIsLargest ? C::kDepth / 16 : kTarget >= 100 ? 2 : 4;  // or it spills
+#pragma unroll kUnroll
   for (int col = 0; col < C::kDepth; col += 16) {
     uint32_t q[C::kBands][4];
 #pragma unroll
@@ -177,6 +180,9 @@ __device__ void mask_rows(typename C::Scores& scores, const Work<T>& work, Visib
                           int key0, float sign) {
   const int lane = threadIdx.x % 32;
   const int lane_key = key0 + C::key_warp() * C::kWarpKeys + lane % 4 * 2;
+  // The largest tile has no registers to keep each row's limit from one tile of keys to the next.
+  // The shuffle makes the compiler work them out here.
+  if (C::kIsLargest) row0 = __shfl_sync(0xffffffff, row0, 0);
 #pragma unroll
   for (int i = 0; i < 2 * C::kBands; ++i) {
     const int row = row0 + C::warp_row() + 8 * i + lane / 4;

@@ -117,12 +117,15 @@ __device__ void multiply(typename C::Accumulators& acc, Shared<C>& shared,
   Matrix<const T> from = side.window(at.matrix, line, slice.first * kSquare);
   wait_for_earlier_kernels();
 
+  // Single elements take a register each, and would spill if they were held during the products.
+  constexpr bool kFetchesAhead = kCount > 1;
   Loaded<kCount> loaded;
 #pragma unroll 1
   for (int t = -1; t < slice.count; ++t, from = side.advanced(from, kSquare)) {
     const bool more = t + 1 < slice.count;
-    if (more) loaded.fetch(from);
+    if (more && kFetchesAhead) loaded.fetch(from);
     if (t >= 0) multiply_stage<C>(acc, shared.stages[t % 2], product, row, col);
+    if (more && !kFetchesAhead) loaded.fetch(from);
     if (more) loaded.store(shared.stages[(t + 1) % 2][warp]);
     __syncthreads();  // the next stage is complete, and nobody still reads this one
   }

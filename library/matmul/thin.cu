@@ -19,6 +19,7 @@
 #include "../k_slice.cuh"
 #include "finish.cuh"
 #include "include/launch/dependent.cuh"
+#include "include/ptx/target.cuh"
 #include "include/ptx/tma_batch.cuh"
 #include "include/tiles/divisor.cuh"
 #include "kernels.cuh"
@@ -118,6 +119,21 @@ __device__ void along_rows(float (&acc)[kLines][kColumns], Matrix<const T> matri
   }
 }
 
+// The 16 bytes from (row, col) on, of which some lie outside the matrix. Such a column stands for
+// the nearest, and its sum is dropped.
+template <typename T>
+__device__ uint4 load_at_edge(Matrix<const T> matrix, int row, int col) {
+  using Bits = std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>;
+  uint32_t words[4] = {};
+#pragma unroll
+  for (int i = 0; i < kCount<T>; ++i) {
+    const int nearest = min(max(col + i, 0), matrix.cols - 1);
+    const uint32_t bits = reinterpret_cast<const Bits&>(matrix.at(row, nearest));
+    words[i * sizeof(T) / 4] |= bits << 8 * (i * sizeof(T) % 4);
+  }
+  return {words[0], words[1], words[2], words[3]};
+}
+
 // The matrix is not K-major: the thread adds up multiples of its rows, which start at `row` and are
 // `height` apart. It takes kLines columns of each, from `col` on.
 template <typename T, int kLines, int kColumns>
@@ -135,17 +151,16 @@ __device__ void down_columns(float (&acc)[kLines][kColumns], Matrix<const T> mat
     constexpr int kRows = decltype(rows)::value;
 #pragma unroll 1
     for (; k0 + (kRows - 1) * height < end; k0 += kRows * height) {
-      Loaded<T> a[kRows];
+      uint4 bits[kRows];  // as elements, 16-bit values would take a register each, and spill
+      auto* a = reinterpret_cast<Loaded<T>*>(bits);
       if (col >= 0 && col + kLines <= matrix.cols) {
 #pragma unroll
-        for (int k = 0; k < kRows; ++k)
-          a[k] = load_vector<kLines>(&matrix.at(k0 + k * height, col));
-      } else {  // a column outside the matrix stands for the nearest, and its sum is dropped
-#pragma unroll
-        for (int index = 0; index < kRows * kLines; ++index) {
-          const int nearest = min(max(col + index / kRows, 0), matrix.cols - 1);
-          a[index % kRows].values[index / kRows] = matrix.at(k0 + index % kRows * height, nearest);
+        for (int k = 0; k < kRows; ++k) {
+          bits[k] = reinterpret_cast<const uint4&>(matrix.at(k0 + k * height, col));
         }
+      } else {
+#pragma unroll
+        for (int k = 0; k < kRows; ++k) bits[k] = load_at_edge(matrix, k0 + k * height, col);
       }
       float b[kColumns][kRows];
 #pragma unroll
@@ -162,9 +177,10 @@ __device__ void down_columns(float (&acc)[kLines][kColumns], Matrix<const T> mat
 }
 
 // `down` and `across` count one product's blocks. Those that read the same lines of the matrix are
-// neighbours, so they meet in L2.
+// neighbours, so they meet in L2. On Blackwell, down_columns needs more registers, or it spills.
 template <typename T, bool kKMajor, int kColumns>
-__global__ void __launch_bounds__(kThreads, blocks_per_sm(kKMajor, kColumns))
+__global__ void __launch_bounds__(kThreads,
+                                  kTarget >= 100 && !kKMajor ? 1 : blocks_per_sm(kKMajor, kColumns))
     thin_kernel(const __grid_constant__ Product<T> product, Patch patch, Divisor down,
                 Divisor across) {
   constexpr int kLines = kKMajor ? loads_of(true) : kCount<T>;  // for each thread

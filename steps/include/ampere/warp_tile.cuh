@@ -152,8 +152,7 @@ __device__ void store_tile(Matrix<T> c, Swizzled<T, kRows, kCols>& staged) {
     for (int i = threadIdx.x; i < kRows * kCols; i += kThreads) {
       const int row = i / kCols;
       const int col = i % kCols;
-      if (row >= c.rows) break;
-      if (col < c.cols) c.at(row, col) = staged.at(row, col);
+      if (c.contains(row, col)) c.at(row, col) = staged.at(row, col);
     }
     return;
   }
