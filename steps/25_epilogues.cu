@@ -172,7 +172,7 @@ __device__ void store_halves(typename C::Output& out, typename C::Accumulators& 
   }
   if constexpr (!std::is_same_v<Out, float>) {
     __syncthreads();  // the tile of C is complete
-    store_tile<C::kThreads>(c, out.c);
+    store_tile<C::kThreads, /*kStopsEarly=*/true>(c, out.c);
   }
 }
 

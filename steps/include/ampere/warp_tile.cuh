@@ -146,10 +146,12 @@ __device__ void lay_out(Swizzled<T, kRows, kCols>& staged, const float (&acc)[kF
 }
 
 /// The block's threads write the tile to the corner of `c`, in whole cache lines.
-template <int kThreads, typename T, int kRows, int kCols>
+/// With kStopsEarly, the loop for an unaligned C ends at its last row. That costs a register.
+template <int kThreads, bool kStopsEarly = false, typename T, int kRows, int kCols>
 __device__ void store_tile(Matrix<T> c, Swizzled<T, kRows, kCols>& staged) {
   if (!c.aligned()) {
-    for (int i = threadIdx.x; i < kRows * kCols; i += kThreads) {
+    for (int i = threadIdx.x; i < (kStopsEarly ? min(c.rows, kRows) : kRows) * kCols;
+         i += kThreads) {
       const int row = i / kCols;
       const int col = i % kCols;
       if (c.contains(row, col)) c.at(row, col) = staged.at(row, col);
