@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import os
 import sys
 import warnings
 from datetime import timedelta
@@ -93,5 +94,8 @@ if __name__ == "__main__":
     check_parallel_layers(mesh, replace_first=True)
     check_parallel_layers(mesh, replace_first=False)
     check_functions(mesh)
+    distributed.barrier()
     distributed.destroy_process_group()
-    print("checked")
+    print("checked", flush=True)
+    # DTensor's caches keep gloo's threads alive, and those can abort a Python that is shutting down.
+    os._exit(0)
