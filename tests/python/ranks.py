@@ -97,5 +97,5 @@ if __name__ == "__main__":
     distributed.barrier()
     distributed.destroy_process_group()
     print("checked", flush=True)
-    # DTensor's caches keep gloo's threads alive, and those can abort a Python that is shutting down.
+    # DTensor's caches keep gloo's threads alive, which can abort a Python that is shutting down.
     os._exit(0)
