@@ -13,6 +13,8 @@
 #include "wgmma.cuh"
 
 // clang-format off
+#define GEMM_STEPS_NAMES_32 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
+#define GEMM_STEPS_SUMS_32 GEMM_STEPS_SIXTEEN(0)
 #define GEMM_STEPS_NAMES_96 GEMM_STEPS_NAMES_64 \
   ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
 #define GEMM_STEPS_SUMS_96 GEMM_STEPS_SUMS_64, GEMM_STEPS_SIXTEEN(8)
@@ -42,8 +44,9 @@ template <typename T, bool kAKMajor, bool kBKMajor, int kFragments>
 __device__ void wgmma_add(float (&sums)[kFragments][4], uint64_t a, uint64_t b) {
   constexpr int kN = 8 * kFragments;
   [[maybe_unused]] constexpr bool kHalf = std::is_same_v<T, __half>;
-  static_assert((kN % 32 == 0 && kN >= 64 && kN <= 256) || kN == 144, "this N has no wrapper");
+  static_assert((kN % 32 == 0 && kN <= 256) || kN == 144, "this N has no wrapper");
   if constexpr (kTargetHasWgmma) {
+    GEMM_STEPS_WGMMA_ORDERED(32, "%16, %17", "%18, %19");
     GEMM_STEPS_WGMMA_ORDERED(64, "%32, %33", "%34, %35");
     GEMM_STEPS_WGMMA_ORDERED(96, "%48, %49", "%50, %51");
     GEMM_STEPS_WGMMA_ORDERED(128, "%64, %65", "%66, %67");
