@@ -47,7 +47,9 @@ block()
       target_compile_options(${library} PRIVATE -gencode=arch=compute_90a,code=sm_90a)
     endif()
   endforeach()
-  configure_file(steps/include/allocator.cuh "${headers}/gemm_steps/allocator.cuh" COPYONLY)
+  foreach(header IN ITEMS allocator.cuh experts.cuh) # which belong to no operation
+    configure_file(steps/include/${header} "${headers}/gemm_steps/${header}" COPYONLY)
+  endforeach()
   set(include "") # the folder of the structs' headers, from that of tuned.h
   configure_file("${templates}/tuned.h.in" "${headers}/gemm_steps/tuned.h" @ONLY)
 

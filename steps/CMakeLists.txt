@@ -39,5 +39,7 @@ add_step(30_hopper_attention    PARENT 29 TYPES fp16 bf16 NEEDS 9.0a PEAK tensor
          OP attention FIELDS from_end)
 add_step(31_stream_k            PARENT 25 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor   IDEA "share out the work along K, so that every SM has the same amount"
          OP matmul FIELDS layout batch batching epilogue output)
+add_step(32_grouped             PARENT 24 TYPES fp16 bf16 NEEDS 8.0  PEAK tensor   IDEA "products of unequal sizes in one launch, with the sizes on the GPU"
+         OP grouped)
 add_step(33_tensor_memory       PARENT 15 TYPES fp16 bf16 NEEDS 10.0a PEAK tensor  IDEA "tcgen05: one thread multiplies, into tensor memory (never run on a GPU)")
 add_step(34_block_pairs         PARENT 33 TYPES fp16 bf16 NEEDS 10.0a PEAK tensor  IDEA "two SMs on one tile, and an epilogue under the next mainloop (never run on a GPU)")

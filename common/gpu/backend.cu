@@ -37,6 +37,20 @@ __global__ void __launch_bounds__(kThreads) compare_kernel(Comparison comparison
   if (threadIdx.x == 0) tallies[blockIdx.x] = shared[0];
 }
 
+// A tensor's `words` are in the host's memory, so a kernel gets this, which has a copy of them.
+struct Portable {
+  explicit Portable(const Tensor& original) : tensor(original) {
+    if (tensor.words == nullptr) return;
+    const size_t bytes = tensor.cols * sizeof(int);
+    words = allocate_on_gpu(bytes);
+    check(cudaMemcpy(words.get(), tensor.words, bytes, cudaMemcpyDefault), "copying words");
+    tensor.words = static_cast<const int*>(words.get());
+  }
+
+  Tensor tensor;
+  Memory words;
+};
+
 class GpuBackend : public Backend {
  public:
   [[nodiscard]] Target target() const override { return Target::kGpu; }
@@ -56,7 +70,8 @@ class GpuBackend : public Backend {
   Memory allocate(size_t bytes) override { return allocate_on_gpu(bytes); }
 
   void fill(const Tensor& tensor) override {
-    fill_kernel<<<blocks_for(tensor), kThreads>>>(tensor);
+    const Portable portable(tensor);
+    fill_kernel<<<blocks_for(tensor), kThreads>>>(portable.tensor);
     finish("filling a tensor");
   }
 
@@ -64,8 +79,9 @@ class GpuBackend : public Backend {
     const char* const doing = "checking a result";
     std::vector<Tally> parts(blocks_for(comparison.tensor));
     check(cudaMemset(map_.get(), 0, sizeof(ErrorMap)), doing);
+    const Portable portable(comparison.tensor);
     compare_kernel<<<parts.size(), kThreads>>>(
-        {comparison.tensor, comparison.reference, static_cast<bool*>(map_.get())},
+        {portable.tensor, comparison.reference, static_cast<bool*>(map_.get())},
         static_cast<Tally*>(tallies_.get()));
     check(cudaGetLastError(), doing);
     check(cudaMemcpy(parts.data(), tallies_.get(), parts.size() * sizeof(Tally), cudaMemcpyDefault),

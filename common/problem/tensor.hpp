@@ -81,7 +81,7 @@ struct Lengths {
 /// A buffer of slots: a guard band, the rows with their padding, and another guard band. A vector
 /// is one row, and a batch is its matrices one below the other.
 ///
-/// An operation fills in the fields up to `sequence_rows`, and lay_out() does the rest.
+/// An operation fills in the fields up to `idle_rows`, and lay_out() does the rest.
 struct Tensor {
   const char* name = "";      ///< what messages call it, such as "A"
   DType dtype{};              ///< how its elements are stored
@@ -91,12 +91,15 @@ struct Tensor {
   bool summed_down = false;   ///< whether a sum takes a column of it, and not a row
   bool holds_scales = false;  ///< whether its values are factors near 1, whatever the data
   Lengths lengths{};  ///< unless full, a tensor of words holds them, and any other is NaN past them
-  int64_t sequence_rows = 0;  ///< with those, a sequence's rows: `capacity` for each of its heads
-  Values values{};            ///< what it starts with
-  int64_t ld = 0;             ///< slots from one row to the next
-  int64_t first = 0;          ///< the slot of element (0, 0)
-  int64_t slots = 0;          ///< the length of the buffer
-  void* buffer = nullptr;     ///< in the backend's memory; not owned
+  int64_t sequence_rows = 0;   ///< with those, a sequence's rows: `capacity` for each of its heads
+  const int* words = nullptr;  ///< if set, what its one row of words holds; not owned
+  int64_t nan_rows = 0;        ///< so many of its last rows are NaN, since nothing depends on them
+  int64_t idle_rows = 0;       ///< so many of the others need not be read either
+  Values values{};             ///< what it starts with
+  int64_t ld = 0;              ///< slots from one row to the next
+  int64_t first = 0;           ///< the slot of element (0, 0)
+  int64_t slots = 0;           ///< the length of the buffer
+  void* buffer = nullptr;      ///< in the backend's memory; not owned
 
   /// The address of element (0, 0).
   [[nodiscard]] void* data() const { return static_cast<char*>(buffer) + first * bytes_of(dtype); }
@@ -130,14 +133,15 @@ struct Tensor {
     return at.row < rows && at.col >= 0 && at.col < cols;
   }
 
-  /// Whether a row lies past the length of its sequence.
+  /// Whether a row lies past the length of its sequence, or is among the `nan_rows`.
   [[nodiscard]] HARNESS_PORTABLE bool is_unused(int64_t row) const {
+    if (row >= rows - nan_rows) return true;
     return sequence_rows != 0 && row % lengths.capacity >= lengths.of(row / sequence_rows);
   }
 
-  /// How many rows do not.
+  /// How many rows a call has to read or write.
   [[nodiscard]] int64_t used_rows() const {
-    if (sequence_rows == 0) return rows;
+    if (sequence_rows == 0) return rows - nan_rows - idle_rows;
     int64_t used = 0;
     for (int64_t sequence = 0; sequence < rows / sequence_rows; ++sequence)
       used += lengths.of(sequence);
@@ -166,6 +170,7 @@ struct Tensor {
     if (!contains(at) || values.nan || is_unused(at.row)) {
       return 0xffffffff >> (32 - 8 * bytes_of(dtype));
     }
+    if (words != nullptr) return words[at.col];
     if (dtype == DType::kWord && lengths.kind != Lengths::Kind::kFull) return lengths.given(at.col);
     const uint64_t x = mix(values.key + index_of(at));
     if (dtype == DType::kWord) return static_cast<uint32_t>(x);

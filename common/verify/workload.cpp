@@ -27,6 +27,7 @@ Problem if_it_fits(const Backend& backend, const Problem& problem) {
 Unfilled::Unfilled(Backend& backend, const Problem& wanted) : Call{wanted, lay_out(wanted)} {
   for (Tensor& tensor : tensors) {
     tensor.buffer = memory_.emplace_back(backend.allocate(tensor.bytes())).get();
+    if (tensor.words != nullptr) backend.fill(tensor);  // they decide what a kernel does
   }
 }
 

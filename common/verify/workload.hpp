@@ -10,8 +10,8 @@
 
 namespace harness {
 
-/// The tensors of a problem, unfilled. On the emulator they hold zeros, in pages that cost nothing
-/// until they are touched.
+/// The tensors of a problem, unfilled but for any Tensor::words. On the emulator they hold zeros,
+/// in pages that cost nothing until they are touched.
 class Unfilled : public Call {
  public:
   /// Allocates them.

@@ -9,8 +9,11 @@
 
 #include <cstdint>
 
-#include "allocator.cuh"
+// Each exported step has its own copy of this file, and a program may use several steps.
+#ifndef GEMM_STEPS_HAS_MATMUL
+#define GEMM_STEPS_HAS_MATMUL
 #include "matmul.cuh"
+#endif
 
 namespace gemm_steps {
 

@@ -113,7 +113,7 @@ def test_an_example_is_right_or_says_why_it_cannot_run(exports, name):
 
 
 @needs_cuda
-@pytest.mark.parametrize("name", ["fp8", "int4", "attention"])
+@pytest.mark.parametrize("name", ["fp8", "int4", "attention", "grouped"])
 def test_the_example_of_each_later_operation_calls_its_step(name, tmp_path):
     """With the library that this build has already compiled."""
     export(name, tmp_path)
@@ -140,9 +140,11 @@ def test_two_exports_that_share_headers_link_into_one_program(exports, tmp_path)
         "gemm_steps::transposes::matmul(gemm_steps::Matmul<__half>{-1}) != 1",
     ]
     export("24", tmp_path / "third")  # with another copy of the struct's header
-    includes = "".join(f'#include "gemm_steps/{name}.h"\n' for name in [*names, "batches"])
+    export("32", tmp_path / "fourth")  # whose own struct's header includes a third copy
+    headers = [*names, "batches", "grouped"]
+    includes = "".join(f'#include "gemm_steps/{name}.h"\n' for name in headers)
     (tmp_path / "main.cpp").write_text(f"{includes}int main() {{ return {' || '.join(calls)}; }}")
-    folders = [f"-I{exports[name]}" for name in names] + ["-Ithird"]
+    folders = [f"-I{exports[name]}" for name in names] + ["-Ithird", "-Ifourth"]
     archives = [exports[name] / f"build/libgemm_steps_{name}.a" for name in names]
     run(NVCC, "-ccbin", CXX, *folders, "main.cpp", *archives, "-o", "both", cwd=tmp_path)
     run(tmp_path / "both")
