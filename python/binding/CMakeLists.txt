@@ -14,7 +14,8 @@ if(NOT EXISTS "${python_headers}/Python.h")
   message(FATAL_ERROR "There is no Python.h in ${python_headers}. On Debian and Ubuntu, install python3-dev.")
 endif()
 
-add_library(binding MODULE attention.cpp checks.cpp fp8.cpp int4.cpp launch.cpp module.cpp product.cpp products.cpp)
+add_library(binding MODULE attention.cpp checks.cpp experts.cpp fp8.cpp grouped.cpp int4.cpp launch.cpp
+  module.cpp product.cpp products.cpp)
 # Most of the time goes on torch's headers, so the files are compiled as one. PyTorch's C++ changes
 # with each version, and the name lets _library.py refuse another before it loads anything.
 set_target_properties(binding PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CXX_SCAN_FOR_MODULES OFF

@@ -36,8 +36,7 @@ void check_tensors(const Tensor& q, const Tensor& k, const Tensor& v) {
 }
 
 void check_lengths(const Tensor& lengths, const Tensor& q) {
-  TORCH_CHECK_TYPE(lengths.scalar_type() == at::kInt || lengths.scalar_type() == at::kLong,
-                   "key_lengths must be int32 or int64, not ", name_of(lengths.scalar_type()));
+  check_integers("key_lengths", lengths);
   check_device("key_lengths", lengths, "q", q);
   TORCH_CHECK_VALUE(lengths.dim() == 1 && lengths.sym_size(0) == q.sym_size(0),
                     "key_lengths must have the shape ", tuple_of(q.sym_size(0)), ", not ",
@@ -66,17 +65,10 @@ gemm_steps::Heads<Void> heads_of(const Tensor& x, Void* data) {
           static_cast<int>(x.size(2) > 1 ? x.stride(2) : x.size(3))};
 }
 
-// The kernel clamps a length too, but one of 64 bits must not wrap before it gets there.
-Tensor as_int32(const Tensor& lengths, int64_t keys) {
-  if (lengths.scalar_type() == at::kInt) return lengths.contiguous();
-  return lengths.clamp(0, keys).to(at::kInt).contiguous();
-}
-
 Tensor kernel(const Tensor& q, const Tensor& k, const Tensor& v, bool is_causal,
               std::optional<double> scale, StepName step, const std::optional<Tensor>& key_lengths,
               bool causal_from_end) {
-  TORCH_CHECK_TYPE(q.scalar_type() == at::kBFloat16 || q.scalar_type() == at::kHalf,
-                   "q must be bfloat16 or float16, not ", name_of(q.scalar_type()));
+  check_16_bits("q", q);
   const Entry& entry = find_entry("attention", step, "q", q);
   check_tensors(q, k, v);
   if (key_lengths) check_lengths(*key_lengths, q);

@@ -25,6 +25,18 @@ void check_float(const char* name, const Tensor& tensor) {
                    " must be bfloat16, float16 or float32, not ", name_of(type));
 }
 
+void check_16_bits(const char* name, const Tensor& tensor) {
+  const at::ScalarType type = tensor.scalar_type();
+  TORCH_CHECK_TYPE(type == at::kBFloat16 || type == at::kHalf, name,
+                   " must be bfloat16 or float16, not ", name_of(type));
+}
+
+void check_integers(const char* name, const Tensor& tensor) {
+  const at::ScalarType type = tensor.scalar_type();
+  TORCH_CHECK_TYPE(type == at::kInt || type == at::kLong, name, " must be int32 or int64, not ",
+                   name_of(type));
+}
+
 void check_device(const char* name, const Tensor& tensor, const char* first_name,
                   const Tensor& first) {
   TORCH_CHECK_VALUE(tensor.device() == first.device(), name, " is on ", tensor.device(), ", but ",

@@ -30,6 +30,12 @@ Shape with_last(const Tensor& tensor, c10::SymInt last);
 /// Refuses a tensor that is not BF16, FP16 or FP32.
 void check_float(const char* name, const Tensor& tensor);
 
+/// Refuses a tensor that is not BF16 or FP16.
+void check_16_bits(const char* name, const Tensor& tensor);
+
+/// Refuses a tensor that is not int32 or int64.
+void check_integers(const char* name, const Tensor& tensor);
+
 /// Refuses a tensor that is not on the device of the call's first.
 void check_device(const char* name, const Tensor& tensor, const char* first_name,
                   const Tensor& first);

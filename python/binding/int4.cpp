@@ -16,8 +16,7 @@ using gemm_steps::kInt4Group;
 using gemm_steps::kInt4Strip;
 
 void check(const Tensor& x, const Tensor& weights, const Tensor& scales, const c10::SymInt& n) {
-  TORCH_CHECK_TYPE(x.scalar_type() == at::kBFloat16 || x.scalar_type() == at::kHalf,
-                   "x must be bfloat16 or float16, not ", name_of(x.scalar_type()));
+  check_16_bits("x", x);
   TORCH_CHECK_TYPE(scales.scalar_type() == x.scalar_type(), "the scales are ",
                    name_of(scales.scalar_type()), ", but x is ", name_of(x.scalar_type()));
   for (const auto& [name, tensor] : {std::pair{"weights", &weights}, {"scales", &scales}}) {

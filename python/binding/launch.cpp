@@ -121,6 +121,11 @@ void check_reachable(const Tensor& tensor) {
                     tensor.device(), ", but must be on ", backend().emulated ? "cpu" : "cuda");
 }
 
+Tensor as_int32(const Tensor& counts, int64_t most) {
+  if (counts.scalar_type() == at::kInt) return counts.contiguous();
+  return counts.clamp(0, most).to(at::kInt).contiguous();
+}
+
 void launch(const Entry& entry, const void* args, std::initializer_list<Touched> tensors) {
   const Tensor& first = tensors.begin()->tensor;
   const at::Device device = first.device();

@@ -30,6 +30,10 @@ const Entry& find_entry(std::string_view operation, StepName step, const char* n
 /// Refuses a tensor that the library of kernels cannot reach.
 void check_reachable(const Tensor& tensor);
 
+/// Integers as a kernel takes them: contiguous, and of 32 bits. The kernel clamps them to 0 to
+/// `most`, but one of 64 bits must not wrap before it gets there.
+Tensor as_int32(const Tensor& counts, int64_t most);
+
 /// A tensor that a call touches, and what the emulator calls it. It may be undefined.
 struct Touched {
   const char* name;

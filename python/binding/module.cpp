@@ -83,6 +83,8 @@ PYBIND11_MODULE(_binding, module) {
   add_function<quantize_fp8>(module, "quantize_fp8");
   add_function<fp8_linear>(module, "fp8_linear");
   add_function<attention>(module, "attention");
+  add_function<grouped_mm>(module, "grouped_mm");
+  add_function<experts>(module, "experts");
   if (PyModule_AddFunctions(module.ptr(), plain_functions) != 0)
     throw pybind11::error_already_set();
 }

@@ -41,4 +41,11 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, bool is_caus
                  std::optional<double> scale, StepName step,
                  const std::optional<Tensor>& key_lengths, bool causal_from_end);
 
+/// Products of unequal sizes: (T, K) x (E, K, N) into (T, N), or (M, T) x (T, N) into (E, M, N).
+Tensor grouped_mm(const Tensor& a, const Tensor& b, const Tensor& offs, StepName step);
+
+/// A layer of SwiGLU experts.
+Tensor experts(const Tensor& x, const Tensor& gate_up, const Tensor& down, const Tensor& chosen,
+               const Tensor& weights);
+
 }  // namespace binding

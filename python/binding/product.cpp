@@ -18,12 +18,6 @@ using gemm_steps::Activation;
 
 constexpr int64_t kTileRows = 128;
 
-struct Operand {
-  int ld;
-  bool transposed;
-  int64_t stride;  // from one matrix of the batch to the next
-};
-
 // An operand is empty if the step cannot read it where it lies.
 struct Layout {
   int64_t m;
@@ -147,6 +141,12 @@ Matrices Matrices::transposed() const {
   std::swap(turned.sizes.end()[-2], turned.sizes.back());
   std::swap(turned.strides.end()[-2], turned.strides.back());
   return turned;
+}
+
+std::pair<Tensor, Operand> readable(const Matrices& x, bool transposes) {
+  const IntArrayRef outer(x.sizes.data(), x.sizes.size() - 2);
+  const auto found = operand_of(x, rows_of(x), down_in(x), single_stride(outer, x, 2), transposes);
+  return found ? std::pair{x.tensor, *found} : readable(copy_of(x, outer), transposes);
 }
 
 void multiply(const Entry& step, Matrices a, Matrices b, const Epilogue& epilogue,

@@ -21,6 +21,17 @@ struct Matrices {
   [[nodiscard]] Matrices transposed() const;
 };
 
+/// How a kernel reads a batch of matrices.
+struct Operand {
+  int ld;
+  bool transposed;
+  int64_t stride;  ///< From one matrix of the batch to the next.
+};
+
+/// The tensor of `x` if a kernel can read it where it lies, or else a copy, and how to read that.
+/// The matrices must not be empty. They may be column-major only if the kernel `transposes`.
+std::pair<Tensor, Operand> readable(const Matrices& x, bool transposes);
+
 /// What follows a product.
 struct Epilogue {
   Tensor bias;  ///< May be undefined.

@@ -32,6 +32,8 @@ fused_linear = _operator("fused_linear")
 quantize_fp8 = _operator("quantize_fp8")
 fp8_linear = _operator("fp8_linear")
 attention = _operator("attention")
+grouped_mm = _operator("grouped_mm")
+experts = _operator("experts")
 
 
 def _product_flops(a: Sizes, *_: Any, out_shape: Sizes) -> int:
@@ -49,7 +51,21 @@ def _attention_flops(q: Sizes, k: Sizes, *_: Any, out_shape: Sizes) -> int:
     return 4 * math.prod(q) * k[2]
 
 
+def _grouped_flops(a: Sizes, b: Sizes, *_: Any, out_shape: Sizes) -> int:
+    """Only the GPU knows the offsets, so every row counts as being in a group."""
+    return 2 * math.prod(a) * b[-1]
+
+
+def _experts_flops(
+    x: Sizes, gate_up: Sizes, down: Sizes, chosen: Sizes, *_: Any, out_shape: Sizes
+) -> int:
+    """Each choice takes a multiply-add for each weight of one expert."""
+    return 2 * math.prod(chosen) * (math.prod(gate_up[1:]) + math.prod(down[1:]))
+
+
 _ours = torch.ops.gemm_steps
 register_flop_formula([_ours.matmul, _ours.fp8_linear, _ours.int4_linear])(_product_flops)
 register_flop_formula(_ours.fused_linear)(_linear_flops)
 register_flop_formula(_ours.attention)(_attention_flops)
+register_flop_formula(_ours.grouped_mm)(_grouped_flops)
+register_flop_formula(_ours.experts)(_experts_flops)

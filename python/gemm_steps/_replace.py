@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable
 from types import MethodType
 from typing import Any, TypeVar
 
@@ -18,13 +19,15 @@ Model = TypeVar("Model", bound=nn.Module)
 _QUANTIZED = {"fp8": Fp8Linear, "int4": Int4Linear}
 _PLAIN = Tensor, nn.Parameter, torch._subclasses.FakeTensor
 _WITHOUT_PRODUCTS = nn.Embedding, nn.EmbeddingBag, nn.LayerNorm, nn.RMSNorm
+_SUBCLASS = "stays torch's, since a subclass may compute something else"
 
 
 def replace_linears(model: Model, *, quantize: str | None = None) -> Model:
     """Gives the model's `nn.Linear` and `Conv1D` layers the library's products, and returns it.
 
     Each layer stays the same object, with its hooks. `quantize="fp8"` or `"int4"` also replaces its
-    weight by a quantized one, for inference. One warning names all that is left out, and why.
+    weight by a quantized one, for inference. The SwiGLU experts of transformers' models get
+    `experts`. One warning names all that is left out, and why.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"model must be an nn.Module, not {type(model).__name__}")
@@ -37,7 +40,9 @@ def replace_linears(model: Model, *, quantize: str | None = None) -> Model:
     for name, module in model.named_modules():
         kind = type(module)
         reason = _why_left_to_torch(module, ours)
-        if reason is None and kind in ours:
+        if _is_experts(module):
+            reason = _replace_experts(module, quantize)
+        elif reason is None and kind in ours:
             _change_class(module, ours[kind])
             if quantize and (why := in_use.get(module) or _why_not_quantized(module, quantize)):
                 reason = f"is not quantized, since {why}"
@@ -72,17 +77,12 @@ def _our_classes() -> dict[type, type]:
 def _why_left_to_torch(module: nn.Module, ours: dict[type, type]) -> str | None:
     """None for a layer that can be served, and for a module that shows no sign of a product."""
     if type(module) in ours:
-        if "forward" in vars(module) and not _saved_forwards(module):
-            return "stays torch's, since its forward has been replaced"
-        for tensor in module.weight, module.bias:
-            local = tensor.to_local() if _is_dtensor(tensor) else tensor
-            if local is not None and type(local) not in _PLAIN:
-                return f"stays torch's, since it holds a {type(local).__name__}"
-            if local is not None and local.layout != torch.strided:
-                return "stays torch's, since it holds a sparse tensor"
-        return None
+        tensors = (each for each in (module.weight, module.bias) if each is not None)
+        shards = (each.to_local() if _is_dtensor(each) else each for each in tensors)
+        why = _why_not_plain(module, shards)
+        return why and f"stays torch's, since {why}"
     if isinstance(module, tuple(ours)):
-        return "stays torch's, since a subclass may compute something else"
+        return _SUBCLASS
     if isinstance(module, nn.TransformerEncoderLayer) and torch.backends.mha.get_fastpath_enabled():
         return "does not call its layers on torch's fast path for inference"
     has_matrix = any(
@@ -93,6 +93,40 @@ def _why_left_to_torch(module: nn.Module, ours: dict[type, type]) -> str | None:
     if has_matrix and not isinstance(module, _WITHOUT_PRODUCTS):
         return "has weights of its own, and any product with them stays torch's"
     return None
+
+
+def _why_not_plain(module: nn.Module, tensors: Iterable[Tensor]) -> str | None:
+    """None if the module runs its class's `forward` on ordinary tensors."""
+    if "forward" in vars(module) and not _saved_forwards(module):
+        return "its forward has been replaced"
+    for tensor in tensors:
+        if type(tensor) not in _PLAIN:
+            return f"it holds a {type(tensor).__name__}"
+        if tensor.layout != torch.strided:
+            return "it holds a sparse tensor"
+    return None
+
+
+def _is_experts(module: nn.Module) -> bool:
+    """Whether it has the marks of transformers' decorator `use_experts_implementation`."""
+    marks = "config", "is_transposed", "_apply_gate"
+    return "transformers.integrations.moe" in sys.modules and all(
+        hasattr(module, mark) for mark in marks
+    )
+
+
+def _replace_experts(module: nn.Module, quantize: str | None) -> str | None:
+    """Gives it the package's layer if that computes the same, and returns what to warn of."""
+    from gemm_steps import _experts
+
+    if not hasattr(type(module).forward, "__wrapped__"):  # so it is not the decorator's
+        return _SUBCLASS
+    why = _experts.why_another_kind(module)
+    why = why or _why_not_plain(module, (module.gate_up_proj, module.down_proj))
+    if why := why or _experts.why_no_kernel(module):
+        return f"stays torch's, since {why}"
+    _experts.serve(module)
+    return quantize and "is not quantized, since the kernels for experts take 16 bits"
 
 
 def _weights_in_use(model: nn.Module) -> dict[nn.Module, str]:

@@ -122,3 +122,25 @@ def attention(
         scale = float(scale)  # such as NumPy's, or a tensor of one element
     name = None if step is None else str(step)
     return _operators.attention(q, k, v, is_causal, scale, name, key_lengths, causal_from_end)
+
+
+def grouped_mm(a: Tensor, b: Tensor, offs: Tensor, *, step: str | int | None = None) -> Tensor:
+    """Products of unequal sizes, as by `torch.nn.functional.grouped_mm`.
+
+    `offs` has the end of each of E groups, as integers on the same device. With `a` of (T, K) and
+    `b` of (E, K, N), each group of a's rows is multiplied by its own matrix, and the rows past the
+    last group become zeros. With (M, T) and (T, N), the groups cut T, and the result is (E, M, N).
+    """
+    check_tensors(a=a, b=b, offs=offs)
+    return _operators.grouped_mm(a, b, offs, None if step is None else str(step))
+
+
+def experts(x: Tensor, gate_up: Tensor, down: Tensor, chosen: Tensor, weights: Tensor) -> Tensor:
+    """A layer of SwiGLU experts, for x of (T, H), `gate_up` of (E, 2I, H) and `down` of (E, H, I).
+
+    `chosen` and `weights` are (T, top). With `e = chosen[t, j]`, row t of the result is the sum
+    over j of `weights[t, j] * linear(swiglu(x[t], gate_up[e]), down[e])`. An `e` that names no
+    expert is skipped. Where a gradient is needed, the layer is made of two calls of `grouped_mm`.
+    """
+    check_tensors(x=x, gate_up=gate_up, down=down, chosen=chosen, weights=weights)
+    return _operators.experts(x, gate_up, down, chosen, weights)

@@ -9,7 +9,9 @@
 
 #include "attention.cuh"
 #include "backend.hpp"
+#include "experts.cuh"
 #include "fp8.cuh"
+#include "grouped.cuh"
 #include "int4_linear.cuh"
 #include "matmul.cuh"
 #include "quantize_fp8.cuh"
@@ -33,6 +35,10 @@ template <typename T>
 using attention = cudaError_t(const Attention<T>&, cudaStream_t);
 template <typename T>
 using int4_linear = cudaError_t(const Int4Linear<T>&, cudaStream_t);
+template <typename T>
+using grouped = cudaError_t(const Grouped<T>&, cudaStream_t);
+template <typename T>
+using experts = cudaError_t(const Experts<T>&, cudaStream_t);
 template <typename T>
 using quantize_fp8 = cudaError_t(const QuantizeFp8<T>&, cudaStream_t);
 template <typename>
