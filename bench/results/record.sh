@@ -98,6 +98,20 @@ variants=exercise_30_no_overlap,exercise_30_in_step,exercise_30_both_products_fi
 run overlaps attention_exercise_bench "$heads" --shape=4096x4096x128,4096x4096x64 \
   --steps=29,30,exercise_29_narrow_warps,$variants
 
+# Step 32, and the library's grouped products.
+run grouped grouped_bench --suite=experts --layout=nt --steps=32,tuned --repeats=5
+run grouped_gradients grouped_bench --suite=gradients --steps=32,tuned --repeats=5
+run grouped_search grouped_exercise_bench --groups=128 --layout=nt --repeats=7 \
+  --shape=128x1536x2048,32768x1536x2048,32768x2048x768 --steps=32,exercise_32_one_by_one
+# equal NAME GROUPS LAYOUT SHAPES SHAPES: equal groups for step 32, and the same as a batch for step 24.
+equal() {
+  run "grouped_equal_$1" grouped_bench "--groups=$2" "--layout=$3" "--shape=$4" --sizes=equal --steps=32 --repeats=7
+  run "grouped_batch_$1" matmul_bench "--batch=$2" "--layout=$3" "--shape=$5" --steps=24 --repeats=7
+}
+equal nn 8 nn 256x4096x14336,8192x4096x4096 32x4096x14336,1024x4096x4096
+equal nt 128 nt 4096x1536x2048,32768x1536x2048,32768x2048x768 32x1536x2048,256x1536x2048,256x2048x768
+equal tn 128 tn 1536x2048x32768,2048x768x131072 1536x2048x256,2048x768x1024
+
 if ((${#wanted[@]} == 0)); then
   if $is_h100; then read -ra wanted <<< "$on_h100"; else wanted=("${names[@]}"); fi
 fi
@@ -105,6 +119,7 @@ if $is_h100; then tables=attention; else tables=; fi
 run pytorch gemm_steps_gpu "$tables"
 run wide_pytorch "gemm_steps_gpu matmul_bench"
 run decoding_pytorch gemm_steps_gpu
+run grouped_pytorch gemm_steps_gpu
 run pretrained gemm_steps_emulator
 needed=()
 for name in "${wanted[@]}"; do
@@ -134,9 +149,9 @@ record() {
     wide_pytorch)
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
         python3 -m bench.pytorch.wide < <(perform "$build/bin/matmul_bench" --suite=wide --list) ;;
-    decoding_pytorch)
+    decoding_pytorch | grouped_pytorch)
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_gpu.so" \
-        python3 -m bench.pytorch.decoding ;;
+        python3 -m "bench.pytorch.${1%_pytorch}" ;;
     pretrained)
       save_output "$1" env PYTHONPATH=python "GEMM_STEPS_LIBRARY=$build/tests/python/libgemm_steps_emulator.so" \
         python3 -m bench.pytorch.pretrained cpu ;;
