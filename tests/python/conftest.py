@@ -85,6 +85,30 @@ def assert_rounded():
 
 
 @pytest.fixture
+def compiled(device):
+    """On the CPU, Inductor would spend half a minute on C++ for the element-wise operations."""
+    torch.compiler.reset()
+    backend = "inductor" if device.type == "cuda" else "aot_eager"
+    return lambda function, **how: torch.compile(function, fullgraph=True, backend=backend, **how)
+
+
+@pytest.fixture
+def captured(gpu):
+    """Gives a CUDA graph of a function, and the results that each replay writes."""
+
+    def capture(function):
+        warm_up = torch.cuda.Stream()
+        warm_up.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(warm_up):
+            function()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            return graph, function()
+
+    return capture
+
+
+@pytest.fixture
 def operators_run():
     """Gives the names of all operators that ran in a `with` block, inside ours too.
 

@@ -2,16 +2,19 @@
 
 import re
 
+import torch
+
 from gemm_steps import _library
 
 
 def test_the_examples(root, device, capsys):
     page = (root / "tutorial/reference/pytorch.md").read_text()
-    layer, quantized, fp8, int4 = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    layer, *others = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     names = {}
     has_fp8 = _library.capability(device) == 90
-    for example in (layer, quantized, fp8, int4) if has_fp8 else (layer,):
+    for example in (layer, *others) if has_fp8 else (layer,):
         exec(example.replace('"cuda"', f'"{device.type}"'), names)
-    later = 3 * "torch.Size([3, 48])\n" if has_fp8 else ""
-    assert capsys.readouterr().out == "torch.Size([2, 16, 128])\n" + later
+    later = [(3, 48), (3, 48), (3, 48), (10, 48), (10, 64)] if has_fp8 else []
+    printed = capsys.readouterr().out.splitlines()
+    assert printed == [str(torch.Size(shape)) for shape in [(2, 16, 128), *later]]
     assert names["layer"].weight.grad.isfinite().all()

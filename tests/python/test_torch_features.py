@@ -25,14 +25,6 @@ def inputs(normal):
     return make
 
 
-@pytest.fixture
-def compiled(device):
-    """On the CPU, Inductor would spend half a minute on C++ for the element-wise operations."""
-    torch.compiler.reset()
-    backend = "inductor" if device.type == "cuda" else "aot_eager"
-    return lambda function, **how: torch.compile(function, fullgraph=True, backend=backend, **how)
-
-
 def assert_near(got, expected):
     """Inductor leaves out some roundings between the products."""
     for one, other in zip(got, expected, strict=True):
@@ -46,16 +38,20 @@ def with_gradients(function, inputs):
 
 
 @pytest.mark.parametrize("training", [False, True])
-@pytest.mark.parametrize("name", ["matmul", "fused_linear"])
-def test_opcheck(name, training, integers):
+@pytest.mark.parametrize("name", ["matmul", "fused_linear", "grouped_mm", "experts"])
+def test_opcheck(name, training, integers, device):
     def new(*shape):
         return integers(*shape, grad=training)
 
+    ends, chosen = torch.tensor([2, 5], device=device), torch.randint(2, (5, 3), device=device)
     arguments = {
         ("matmul", True): (new(2, 1, 5, 8), new(3, 8, 6), None, None),
         ("fused_linear", True): (new(2, 5, 8), new(6, 8), new(6), ACTIVATIONS["relu"], False, None),
         ("matmul", False): (new(2, 5, 8), new(6, 8).T, torch.float32, "25"),
         ("fused_linear", False): (new(5, 8), new(6, 8), None, ACTIVATIONS["silu"], True, None),
+        ("grouped_mm", True): (new(5, 8), new(2, 8, 6), ends, None),
+        ("grouped_mm", False): (new(8, 5), new(5, 6), ends, "32"),
+        ("experts", training): (new(5, 8), new(2, 4, 8), new(2, 8, 2), chosen, new(5, 3)),
     }
     report = torch.library.opcheck(getattr(OPERATORS, name).default, arguments[name, training])
     assert set(report.values()) == {"SUCCESS"}
@@ -136,21 +132,14 @@ def test_a_compiled_function_names_a_wrong_shape(compiled, integers):
         compiled(gs.matmul)(integers(4, 8), integers(6, 8))
 
 
-@pytest.mark.usefixtures("gpu")
-def test_a_cuda_graph_replays_a_training_step(inputs):
+def test_a_cuda_graph_replays_a_training_step(inputs, captured):
     tensors = inputs(tokens=13)  # rows of 13 are not aligned, so some calls take scratch memory
-    warm_up = torch.cuda.Stream()
-    warm_up.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(warm_up):
-        with_gradients(block, tensors)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        captured = with_gradients(block, tensors)
+    graph, got = captured(lambda: with_gradients(block, tensors))
     fresh = inputs(tokens=13)
     for tensor, values in zip(tensors, fresh, strict=True):
         tensor.detach().copy_(values.detach())
     graph.replay()
-    torch.testing.assert_close(captured, with_gradients(block, fresh), rtol=0, atol=0)
+    torch.testing.assert_close(got, with_gradients(block, fresh), rtol=0, atol=0)
 
 
 @pytest.mark.usefixtures("gpu")
