@@ -43,6 +43,10 @@ foreach(lab IN ITEMS library planner)
                         gemm_steps_tuned_fp8)
 endforeach()
 
+add_lab(experts experts.cu)
+target_include_directories(lab_experts PRIVATE "${PROJECT_SOURCE_DIR}/steps")
+target_link_libraries(lab_experts PRIVATE grouped_operation gemm_steps_tuned_grouped)
+
 add_lab(power power.cpp)
 target_link_libraries(lab_power PRIVATE step_10_mma_gpu step_18_clusters_gpu)
 

@@ -67,9 +67,4 @@ harness::Launcher launcher_of(gemm_steps::tuned::Route route) {
   };
 }
 
-/// @throws CannotRun on any other GPU
-inline void require_hopper(const Lab& lab) {
-  if (lab.device.capability != 90) throw CannotRun("its kernels need an H100 or H200");
-}
-
 }  // namespace bench::labs

@@ -79,6 +79,11 @@ struct Lab {
   void verify(const harness::Step& step, harness::DType dtype) const;
 };
 
+/// @throws CannotRun on any other GPU
+inline void require_hopper(const Lab& lab) {
+  if (lab.device.capability != 90) throw CannotRun("its kernels need an H100 or H200");
+}
+
 /// The lab's name, as in `make lab NAME=...`. Each lab's source file defines it.
 const char* lab_name();
 

@@ -6,10 +6,8 @@
 #include <functional>
 #include <iterator>
 
+#include "bench/labs/comparison.hpp"
 #include "bench/labs/hopper.hpp"
-#include "common/console/table.hpp"
-#include "common/gpu/rotation.hpp"
-#include "common/gpu/statistics.hpp"
 #include "library/matmul/costs.cuh"
 #include "library/matmul/kernel.cuh"
 
@@ -23,8 +21,6 @@ using gemm_steps::tuned::Route;
 using harness::Launcher;
 using harness::Problem;
 using Bf16 = __nv_bfloat16;
-
-constexpr int kRounds = 9;
 
 constexpr int find_tile(int block_m, int block_n) {
   int index = 0;
@@ -100,48 +96,11 @@ Filter hopper_with(const std::function<bool(Tile, Team)>& keep) {
   };
 }
 
-// Checks both, and times them in turns, so that a drifting clock treats them alike.
-Row compare(const Lab& lab, const std::string& trick, const Problem& problem,
-            const Launcher& without, const Launcher& with) {
-  harness::show_progress("Timing " + trick);
-  for (harness::Workload workload(lab.gpu, problem); const Launcher& launcher : {without, with}) {
-    const harness::Verdict verdict = workload.check(launcher);
-    if (!verdict.passed()) throw std::runtime_error(trick + " fails " + describe(verdict));
-  }
-  const harness::Rotation rotation(lab.gpu, lab.device, problem);
-  harness::Timer timer_without = rotation.timer(without);
-  harness::Timer timer_with = rotation.timer(with);
-  std::vector<double> before;
-  std::vector<double> after;
-  for (int round = 0; round < kRounds; ++round) {
-    before.push_back(1e6 * timer_without.measure().seconds);
-    after.push_back(1e6 * timer_with.measure().seconds);
-  }
-  const auto [m, n, k] = problem.shape;
-  using harness::median;
-  using harness::spread;
-  return {trick,
-          {1.0 * m, 1.0 * n, 1.0 * k, median(before), median(after), median(before) / median(after),
-           100 * std::max(spread(before), spread(after))}};
-}
-
-Table table_of(const std::string& key, const std::string& caption) {
-  return {key,
-          caption,
-          "trick",
-          {{"m", "M"},
-           {"n", "N"},
-           {"k", "K"},
-           {"us_without", "us without", 2},
-           {"us_with", "us with", 2},
-           {"gain", "gain", 2},
-           {"spread_percent", "spread %", 1}}};
-}
-
 void show_plans(Lab& lab) {
-  Table table = table_of("plans",
-                         "Kinds of plan, in BF16 with N x K weights: the planner's choice without "
-                         "such plans, and with them. The row of ping-pong has a bias and a GELU.");
+  Table table =
+      table_of_tricks("plans",
+                      "Kinds of plan, in BF16 with N x K weights: the planner's choice without "
+                      "such plans, and with them. The row of ping-pong has a bias and a GELU.");
   const auto add = [&](const std::string& trick, harness::Shape shape, const auto& lacks_it,
                        const std::string& epilogue = "none") {
     const Problem problem = layer_problem(shape, {"layout=nt", "epilogue=" + epilogue});
@@ -176,9 +135,10 @@ Row compare_configs(const Lab& lab, const std::string& trick, harness::Shape sha
 }
 
 void show_kernel(Lab& lab) {
-  Table table = table_of("kernel",
-                         "Tricks inside the kernel: the same plan without each, and with it. The "
-                         "tile is 64 x 64, but 128 x 256 for the shortcut.");
+  Table table =
+      table_of_tricks("kernel",
+                      "Tricks inside the kernel: the same plan without each, and with it. The "
+                      "tile is 64 x 64, but 128 x 256 for the shortcut.");
   table.rows = {compare_configs<NoWeightPrefetch>(lab, "weight prefetch", {16, 4096, 4096}),
                 compare_configs<NoMapPrefetch>(lab, "map prefetch", {512, 512, 512}),
                 compare_configs<NoReciprocals>(lab, "reciprocals", {512, 512, 512}),
@@ -199,9 +159,10 @@ Row compare_routes(const Lab& lab, const std::string& trick, harness::Shape shap
 }
 
 void show_routes(Lab& lab) {
-  Table table = table_of("routes",
-                         "Other routes: the planner's choice without each, and with it. The rows "
-                         "of mma and tiny are batches, of 4,096 and 65,536 products.");
+  Table table =
+      table_of_tricks("routes",
+                      "Other routes: the planner's choice without each, and with it. The rows "
+                      "of mma and tiny are batches, of 4,096 and 65,536 products.");
   const auto whole = [](Route route) { return route.slices == 1; };
   const auto no = [](Kernel kernel) {
     return [kernel](Route route) { return route.kernel != kernel; };

@@ -29,9 +29,10 @@ struct Experts {
   int experts = 0;       ///< How many the layer has.
   int top = 0;           ///< How many each token has chosen.
 
-  const T* x = nullptr;        ///< tokens x hidden.
-  const T* gate_up = nullptr;  ///< experts x (2 * intermediate) x hidden. The gate's rows are first.
-  const T* down = nullptr;     ///< experts x hidden x intermediate.
+  const T* x = nullptr;  ///< tokens x hidden.
+  const T* gate_up =
+      nullptr;              ///< experts x (2 * intermediate) x hidden. The gate's rows are first.
+  const T* down = nullptr;  ///< experts x hidden x intermediate.
   /// tokens x top. A number that names no expert is skipped, whatever its weight.
   const int64_t* chosen = nullptr;
   const void* weights = nullptr;  ///< tokens x top, with elements of T unless `fp32_weights`.

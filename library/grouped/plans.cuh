@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+/// @file
+/// How the library computes grouped products and layers of experts on Hopper. The host does not
+/// know the groups' sizes, so each choice goes by their average. The thresholds are where the
+/// choices were level on an H200, and a wrong one costs only time.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "include/experts.cuh"
+#include "include/grouped.cuh"
+
+namespace gemm_steps::tuned {
+
+/// The most tokens that a tile may have. The fewer, the more stages fit. Each costs a kernel.
+constexpr int kMostTokens[] = {128, 256};
+
+/// One way to compute a call.
+struct GroupedPlan {
+  int tile;          ///< Which of kMostTokens. The weights' gradient has only one tile.
+  int multicast;     ///< 2 if two blocks share their tiles of one operand. A gather cannot.
+  bool draws_tiles;  ///< Whether tiles come from a counter in scratch memory: see tile_queue.cuh.
+};
+
+/// What is fused into the first product of a layer of experts.
+struct Fused {
+  /// Each B has 2 * n rows, and C is silu(gate) * up. B must be transposed and aligned, with no
+  /// gaps, and n a multiple of 8.
+  bool gate = false;
+  /// Unless this is null, row i of A is row sources[i] of `a`. It needs `gate`, and an aligned A.
+  const int* sources = nullptr;
+};
+
+/// Whether the groups are so small that the loads of their weights are all that counts.
+inline bool has_small_groups(int64_t rows, int groups) { return rows <= int64_t{48} * groups; }
+
+/// The plan for a valid call that is not empty.
+template <typename T>
+GroupedPlan choose_plan(const Grouped<T>& x, Fused fused = {}) {
+  const int rows = x.transpose_a ? x.k : x.m;
+  const bool small = has_small_groups(rows, x.groups);
+  // A counter costs a few microseconds to clear, so it takes a long kernel to pay for one. Moving a
+  // group's own matrix takes as long as multiplying it by this many rows.
+  constexpr double kRowsPerMove = 160;
+  const double moved = x.transpose_a ? x.groups : std::min(x.groups, rows);
+  const double multiply_adds = std::max<double>(rows, kRowsPerMove * moved) * (x.n << fused.gate) *
+                               (x.transpose_a ? x.m : x.k);
+  if (x.transpose_a) return {0, small || x.m <= 128 ? 1 : 2, multiply_adds >= 3e10};
+
+  const bool pairs = !small && fused.sources == nullptr && (x.n << fused.gate) > 128;
+  // Each draw waits for L2, which a short mainloop does not hide.
+  return {small ? 0 : 1, pairs ? 2 : 1, multiply_adds >= 1e11 && x.k > 1024};
+}
+
+/// Computes a valid call that is not empty. grouped.cu defines it.
+template <typename T>
+cudaError_t run_plan(GroupedPlan plan, const Grouped<T>& args, Fused fused, cudaStream_t stream);
+
+/// How much of a layer of experts its first product takes over.
+enum class Fusion { kNone, kGate, kGateAndGather };
+
+/// A gather inside the product is repeated for each tile of columns, and rules out a multicast. So
+/// for wide experts with many tokens, one pass of its own is cheaper.
+template <typename T>
+bool pays_to_gather(const Experts<T>& x) {
+  return x.intermediate <= 1024 || has_small_groups(int64_t{x.tokens} * x.top, x.experts);
+}
+
+/// Computes a valid layer that is not empty. Any fusion needs Hopper and what Fused says.
+template <typename T>
+cudaError_t run_experts(Fusion fusion, const Experts<T>& args, cudaStream_t stream);
+
+}  // namespace gemm_steps::tuned
