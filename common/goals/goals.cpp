@@ -315,7 +315,7 @@ Goals shape_goals() {
         {.sms = 132}}}};
 }
 
-// Steps 23 to 26, and 31.
+// Steps 23 to 26, 31 and 32.
 Goals layer_goals() {
   const Goal transposes{
       {tensor_cores(), no_conflict(),
@@ -354,8 +354,19 @@ Goals layer_goals() {
                      "Share a tile's K among all the SMs, and let several blocks add up "
                      "the partial sums, each for a part of the tile.")},
       {.shape = {64, 64, 65536}, .fields = {{"layout", "tn"}}, .sms = 132}};
-  return {
-      {"23", transposes}, {"24", batches}, {"25", epilogues}, {"26", ping_pong}, {"31", stream_k}};
+  // A grid with all the rows for every group misses the last bound, even with the largest tile.
+  const Goal grouped{
+      {tensor_cores(),
+       {"kernels launched", kAtMost, 1, "", &Observation::launches,
+        "Put the tiles of all the groups into one grid, and let each block find its own."},
+       busiest_block(10, "Give a block one tile, and not a whole group: one group may have all."),
+       {"elements of a large C for each block", kAtLeast, 1024, "",
+        &Observation::elements_per_block,
+        "The groups share the rows, so they have at most one more row of tiles each than a plain "
+        "product has. Launch no more blocks than that."}},
+      {.shape = {4096, 256, 128}, .fields = {{"groups", 64}, {"sizes", "one"}}, .sms = 132}};
+  return {{"23", transposes}, {"24", batches},  {"25", epilogues},
+          {"26", ping_pong},  {"31", stream_k}, {"32", grouped}};
 }
 
 // Steps 27 to 30.

@@ -45,10 +45,13 @@ double wavefronts(const LineCounts& line) {
 // The first blocks of a large problem. The inputs are positive and C starts as zeros, in pages
 // that cost nothing until they are touched. So what the blocks wrote is what is no longer zero.
 struct LargeRun {
-  LargeRun(const harness::Step& kernel, const cards::Card& card, harness::DType dtype,
+  LargeRun(const harness::Step& kernel, const cards::Card& card, const harness::Problem& like,
            harness::Shape shape, int blocks)
-      : call(backend,
-             {.op = kernel.op, .dtype = dtype, .shape = shape, .data = harness::Data::kPositive}) {
+      : call(backend, {.op = kernel.op,
+                       .dtype = like.dtype,
+                       .shape = shape,
+                       .fields = like.fields,
+                       .data = harness::Data::kPositive}) {
     backend.suit(kernel);
     backend.options.card = card;
     for (const harness::Tensor& tensor : call.tensors) {
@@ -57,7 +60,8 @@ struct LargeRun {
     std::vector<std::uint64_t>& chosen = backend.options.only_blocks;
     chosen.assign(blocks + 1, emulator::kNoBlock);  // never an empty list
     std::iota(chosen.begin(), chosen.begin() + blocks, 0);
-    const std::string problem = backend.run(kernel.launcher(backend.target(), dtype), call).problem;
+    const std::string problem =
+        backend.run(kernel.launcher(backend.target(), like.dtype), call).problem;
     if (!problem.empty()) throw std::runtime_error(to_string(call.problem) + ": " + problem);
   }
 
@@ -217,7 +221,7 @@ double Observation::share_of_busiest_block() const {
 }
 
 double Observation::spread_of_first_blocks() const {
-  const LargeRun large(kernel_, card_, verdict_.problem.dtype, kLargeShape, kFirstBlocks);
+  const LargeRun large(kernel_, card_, verdict_.problem, kLargeShape, kFirstBlocks);
   const harness::Tensor& output = large.call.output();
   std::set<int64_t> rows;
   std::set<int64_t> cols;
@@ -240,7 +244,7 @@ double Observation::elements_per_block() const {
 }
 
 double Observation::blocks_for(harness::Shape shape) const {
-  const LargeRun large(kernel_, card_, verdict_.problem.dtype, shape, 0);
+  const LargeRun large(kernel_, card_, verdict_.problem, shape, 0);
   double blocks = 0;
   for (const emulator::Launch& launch : large.backend.last_run.launches) {
     blocks += 1.0 * launch.grid[0] * launch.grid[1] * launch.grid[2];

@@ -99,6 +99,8 @@ def test_options_of_two_operations_name_the_one_that_was_chosen(make, options, c
         ("--steps=steps/28_int4.cu", "int4_linear"),
         ("--suite=Attention", "matmul"),
         ("--suite=large", "fp8"),
+        ("--layout=nt --groups=8", "grouped"),
+        ("--layout=nt --suite=experts", "grouped"),
         ("--suite=llama3 --dtype=torch.float8_e4m3fn", "fp8"),
         ("--op=FP8 --layout=nt", "fp8"),
     ],

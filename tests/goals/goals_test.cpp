@@ -30,7 +30,7 @@ const harness::Step& runnable(const std::string& name) {
 }  // namespace
 
 TEST_CASE("Each step meets its own goal, and its parent does not") {
-  const std::string number = fmt::format("{:02}", GENERATE(range(2, 32)));
+  const std::string number = fmt::format("{:02}", GENERATE(range(2, 33)));
   const harness::Step& step = runnable(number);
   const goals::Grade own = goals::grade(step, step);
   INFO(own.report);

@@ -75,6 +75,22 @@ TEST_CASE("Each way of drawing the sizes gives what its name says", "[arguments]
   CHECK(std::ranges::max(wild) == INT32_MAX);
 }
 
+TEST_CASE("Chapter 32's problems have the groups that it works with", "[arguments]") {
+  const auto counts = [](int rows) {
+    std::vector<int> all =
+        counts_of(cut(ends_of(tests::grouped({rows, 8, 8}, "groups=128")), rows));
+    all.pop_back();
+    return all;
+  };
+  CHECK(std::ranges::count(counts(128), 0) == 57);
+  const std::vector<int> many = counts(32768);
+  CHECK(std::ranges::min(many) == 37);
+  CHECK(std::ranges::max(many) == 757);
+  int rows_of_tiles = 0;
+  for (const int count : many) rows_of_tiles += (count + 127) / 128;
+  CHECK(rows_of_tiles == 319);
+}
+
 TEST_CASE("Rows in no group are no work, and an empty group's B is no traffic", "[arguments]") {
   const harness::Problem problem = tests::grouped({30, 8, 16}, "groups=2 sizes=short");
   CHECK(flops_of(problem) == 2 * 20 * 8 * 16);

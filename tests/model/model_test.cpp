@@ -62,10 +62,12 @@ TEST_CASE("Each step's script has all of its barriers, products and global traff
   CAPTURE(step->name);
   // Whole tiles. The first steps are slow, and at 256 step 21 would take its tile of 48 x 32 x 48.
   const int side = step->name < "05" ? 64 : step->name.starts_with("21") ? 448 : 256;
-  const harness::Problem problem =
+  harness::Problem problem =
       problem_for(*step, step->operation().loops_over_n
                              ? harness::Shape{side, 512, 128}
                              : harness::Shape{side, step->op == "matmul" ? 768 : side, 512});
+  // Only so do all the blocks of a grouped product have the same work, and none is left over.
+  if (step->op == "grouped") set_fields(problem, {"layout=tn", "groups=1"});
   // With few SMs, a persistent block has several tiles.
   harness::EmulatorBackend backend;
   backend.options.card.sms = 2;

@@ -33,6 +33,7 @@ MORE_CALLS = (
     *(f"{name} bf16 4096x4096x128 batch=4 heads=32" for name in ("29", "30")),
     "30 bf16 4096x4096x64 batch=4 heads=32",
     "31 bf16 64x64x262144 layout=tn",
+    *(f"32 bf16 {m}x1536x2048 layout=nt groups=128" for m in (128, 32768)),
 )
 
 
