@@ -7,7 +7,7 @@
 #include <cuda_runtime.h>
 
 #include "can_allocate.cuh"
-#include "grouped/kernels.cuh"
+#include "grouped/launchers.cuh"
 #include "grouped/plans.cuh"
 #include "include/check.cuh"
 #include "include/grouped.cuh"

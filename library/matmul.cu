@@ -13,6 +13,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "can_allocate.cuh"
 #include "include/check.cuh"
 #include "include/launch/device.cuh"
 #include "include/matmul.cuh"
@@ -132,13 +133,9 @@ cudaError_t launch(Matmul<T> args, cudaStream_t stream) {
     card.tensor_cores = require_target(80) == cudaSuccess ? Kernel::kAmpere : Kernel::kMma;
   }
   RETURN_IF_ERROR(count_sms(card.sms));
-  if (args.allocator == nullptr) {  // a call with a workspace keeps away from the pool
-    int device = 0;
-    int has_pools = 0;
-    RETURN_IF_ERROR(cudaGetDevice(&device));
-    RETURN_IF_ERROR(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device));
-    card.has_scratch = has_pools != 0 && args.workspace == nullptr;
-  }
+  RETURN_IF_ERROR(can_allocate(card.has_scratch, args.allocator));
+  // A call with a workspace keeps away from the pool.
+  if (args.allocator == nullptr && args.workspace != nullptr) card.has_scratch = false;
   const std::optional<Route> route = remembered_route(args, card);
   return route ? run_route(*route, args, stream) : cudaErrorInvalidConfiguration;
 }

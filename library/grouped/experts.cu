@@ -17,7 +17,7 @@
 #include "include/matrix.cuh"
 #include "include/ptx/target.cuh"
 #include "include/scratch.cuh"
-#include "kernels.cuh"
+#include "launchers.cuh"
 #include "passes.cuh"
 #include "sort.cuh"
 

@@ -16,18 +16,18 @@
 
 #include "../hopper/mainloop.cuh"
 #include "../hopper/reciprocal_schedule.cuh"
-#include "../matmul/plain_epilogue.cuh"
 #include "group_walk.cuh"
 #include "include/check.cuh"
 #include "include/grouped.cuh"
 #include "include/hopper/layouts.cuh"
 #include "include/hopper/matmul_maps.cuh"
 #include "include/hopper/stage.cuh"
+#include "include/hopper/store.cuh"
 #include "include/launch/clusters.cuh"
 #include "include/matmul/batch.cuh"
 #include "include/ptx/tma_batch.cuh"
 #include "job_ring.cuh"
-#include "kernels.cuh"
+#include "launchers.cuh"
 
 /// @cond
 namespace gemm_steps::tuned::weight_gradient {
@@ -93,10 +93,25 @@ __device__ void produce(Shared<T>& shared, const MatmulMaps& maps, const Order& 
   if (multicast > 1) shared.ring.drain(state);
 }
 
+// Stores a warp's 16 rows, from `at` on. TMA drops what lies outside a group's C.
+template <typename T>
+__device__ void store(const float (&acc)[kBlockN / 8][4], Epilogue<T>& buffers,
+                      const Matmul<T>& args, const MatmulMaps& maps, BoxCorner at) {
+#pragma unroll
+  for (int j = 0; j < kBlockN / kPanelCols; ++j, at.col += kPanelCols) {
+    Panel<T, 16>& panel = buffers.panels[j % 2];
+    buffers.lay_out(j % 2, acc, j * kPanelCols);
+    if (!maps.stores_c) {
+      store_panel(output_of<T>(args)[at.matrix], at.row, at.col, panel);
+    } else if (threadIdx.x % 32 == 0) {
+      tma_store_box(maps.c, at, &panel, false);
+    }
+  }
+}
+
 template <typename T>
 __device__ void consume(Shared<T>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                         int multicast, int warp) {
-  EpilogueWithShortcut<T, 1, kBlockN> epilogue(args, maps, shared.buffers[warp]);
   PipelineState state;
   while (true) {
     const Job job = shared.ring.next_job(state);
@@ -106,10 +121,10 @@ __device__ void consume(Shared<T>& shared, const Matmul<T>& args, const MatmulMa
     pin_registers(flat(acc));  // keeps the zeros out of the mainloop, where they would stall wgmma
     const int last = mainloop<Layout<false, false>, T>(acc, shared.tiles, shared.ring, state,
                                                        warp / 4, job.stages, multicast);
-    epilogue.prepare({job.at.matrix, job.at.row + 16 * warp, job.at.col});
     wgmma_wait<0>(flat(acc));
     if (job.stages > 0) shared.ring.release(last, multicast);
-    epilogue.finish(acc);
+    store(acc[0], shared.buffers[warp], args, maps,
+          {job.at.matrix, job.at.row + 16 * warp, job.at.col});
   }
   shared.buffers[warp].drain();
 }

@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "../hopper/mainloop.cuh"
 #include "../hopper/partial_tiles.cuh"
 #include "../hopper/prefetch.cuh"
 #include "../hopper/reciprocal_schedule.cuh"
@@ -159,23 +160,6 @@ __device__ void prefetch(Shared<C>& shared, const Matmul<T>& args, const MatmulM
   });
 }
 
-// Multiplies the stages of one tile, as fast as they land. `first` is the consumer's first piece.
-// Returns the last stage, whose products are still running.
-template <typename L, typename C>
-__device__ int mainloop(typename C::Finisher::Accumulators& acc, Shared<C>& shared,
-                        typename C::PipelineState& state, int first, int stages, Team team) {
-  int previous = 0;
-#pragma unroll 1
-  for (int t = 0; t < stages; ++t, state.advance()) {
-    shared.ring.wait_until_full(state);  // stage t has landed
-    start_multiply<L, typename C::T>(acc, shared.tiles[state.stage], first);
-    wgmma_wait<1>(flat(acc));  // stage t - 1 is finished, and stage t keeps the tensor cores busy
-    if (t > 0) shared.ring.release(previous, team.multicast);
-    previous = state.stage;
-  }
-  return previous;
-}
-
 template <typename C, typename T>
 __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMaps& maps,
                         const typename C::Schedule& schedule, int warp) {
@@ -207,7 +191,8 @@ __device__ void consume(Shared<C>& shared, const Matmul<T>& args, const MatmulMa
     pin_registers(flat(acc));  // keeps the zeros out of the mainloops, where they would stall wgmma
     int last = 0;
     with_layout_for<C>(args, [&](auto layout) {
-      last = mainloop<decltype(layout)>(acc, shared, state, first, stages, team);
+      last = mainloop<decltype(layout), T>(acc, shared.tiles, shared.ring, state, first, stages,
+                                           team.multicast);
     });
     // The last products are still running, so the other consumer's first ones queue up behind them.
     if (C::kPingPong && threadIdx.x % 32 == 0) mbarrier_arrive(shared.turns[1 - consumer]);

@@ -38,6 +38,10 @@ std::vector<Case> cases_of(const Subject& subject) {
   add({136, 256, 2048}, 4);
   add({256, 256, 1024}, 4);
   if (subject.step->unique_name() == "tuned_int4_linear") add({60, 120, 2048}, 2);  // splits K
+  if (subject.step->op == "grouped") {
+    add({600, 136, 328}, 2, {"groups=1"});  // the widest tiles, in pairs of blocks
+    for (const int m : {128, 264}) add({m, 264, 900}, 2, {"layout=tn"});  // alone, and in pairs
+  }
   if (subject.step->op == "fp8") add({392, 520, 768}, 2, {"scales=blocks"});
   if (subject.step->name == "31_stream_k") {
     add({9, 184, 8200}, 4);

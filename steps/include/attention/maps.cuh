@@ -5,13 +5,13 @@
 #pragma once
 
 #include <cuda.h>
-#include <cudaTypedefs.h>
 #include <cuda_runtime.h>
 
 #include <cstdint>
 
 #include "../attention.cuh"
 #include "../check.cuh"
+#include "../hopper/encode_map.cuh"
 #include "../ptx/tma_batch.cuh"
 #include "../ptx/tma_heads.cuh"
 #include "../tensor_map.cuh"
@@ -27,30 +27,14 @@ struct HeadsMap {
   /// Describes an aligned tensor that is not empty.
   template <typename T>
   cudaError_t describe(const StoredHeads<T>& stored, int box_rows) {
-    constexpr unsigned kSinceCuda12 = 12000;
-    void* encode = nullptr;
-    RETURN_IF_ERROR(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode,
-                                                     kSinceCuda12, cudaEnableDefault, nullptr));
-    if (encode == nullptr) return cudaErrorInsufficientDriver;
-
     last_sequence = stored.batch - 1;
     last_head = stored.heads - 1;
     const Heads<const T>& tensor = stored.tensor;
-    const auto count = [](int size) { return static_cast<cuuint64_t>(size); };
-    const auto bytes = [&](int64_t stride) {
-      return (stride == 0 ? tensor.row_stride : stride) * sizeof(T);
-    };
-    const cuuint64_t size[] = {count(stored.depth), count(stored.length), count(stored.heads),
-                               count(stored.batch)};
-    const cuuint64_t strides[] = {bytes(tensor.row_stride), bytes(tensor.head_stride),
-                                  bytes(tensor.batch_stride)};
-    const cuuint32_t box[] = {kPanelCols, static_cast<cuuint32_t>(box_rows), 1, 1};
-    const cuuint32_t element_steps[] = {1, 1, 1, 1};
-    const CUresult result = reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(encode)(
-        &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 4, const_cast<T*>(tensor.data), size, strides, box,
-        element_steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-    return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
+    const auto stride = [&](int64_t given) { return given == 0 ? tensor.row_stride : given; };
+    return encode_map(map, tensor.data, stored.depth,
+                      {{stored.length, tensor.row_stride, box_rows},
+                       {stored.heads, stride(tensor.head_stride)},
+                       {stored.batch, stride(tensor.batch_stride)}});
   }
 
   /// Starts to load a tile, and arrives at `barrier`. A whole warp calls this.

@@ -4,17 +4,13 @@
 #pragma once
 
 #include <cuda.h>
-#include <cudaTypedefs.h>
-#include <cuda_fp16.h>
 #include <cuda_runtime.h>
-
-#include <cstdint>
-#include <type_traits>
 
 #include "../check.cuh"
 #include "../matmul.cuh"
 #include "../matmul/batch.cuh"
 #include "../tensor_map.cuh"
+#include "encode_map.cuh"
 
 namespace gemm_steps {
 
@@ -24,29 +20,9 @@ template <typename T>
 cudaError_t make_batch_map(CUtensorMap& map, Batch<T> batch, int count, int box_rows) {
   const Matrix<T> matrix = batch.first;
   if (matrix.rows == 0 || matrix.cols == 0 || box_rows == 0) return cudaSuccess;
-  if (batch.stride == 0) count = 1;
-
-  constexpr unsigned kSinceCuda12 = 12000;
-  void* encode = nullptr;
-  RETURN_IF_ERROR(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, kSinceCuda12,
-                                                   cudaEnableDefault, nullptr));
-  if (encode == nullptr) return cudaErrorInsufficientDriver;
-
-  const cuuint64_t size[] = {static_cast<cuuint64_t>(matrix.cols),
-                             static_cast<cuuint64_t>(matrix.rows), static_cast<cuuint64_t>(count)};
-  const cuuint64_t strides[] = {matrix.ld * sizeof(T),
-                                (count > 1 ? batch.stride : matrix.ld) * sizeof(T)};
-  const cuuint32_t box[] = {128 / sizeof(T), static_cast<cuuint32_t>(box_rows), 1};
-  const cuuint32_t element_steps[] = {1, 1, 1};
-  using Element = std::remove_const_t<T>;
-  const auto type = std::is_same_v<Element, float>    ? CU_TENSOR_MAP_DATA_TYPE_FLOAT32
-                    : std::is_same_v<Element, __half> ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16
-                                                      : CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
-  const CUresult result = reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(encode)(
-      &map, type, 3, const_cast<Element*>(matrix.data), size, strides, box, element_steps,
-      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
+  const bool several = count > 1 && batch.stride != 0;
+  const Dimension matrices = several ? Dimension{count, batch.stride} : Dimension{1, matrix.ld};
+  return encode_map(map, matrix.data, matrix.cols, {{matrix.rows, matrix.ld, box_rows}, matrices});
 }
 
 /// What a kernel needs to move the tiles of a Matmul with TMA.

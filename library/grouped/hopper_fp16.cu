@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// The kernels of token_tiles.cuh in BF16. Each type has a file, so that they compile side by side.
+/// The kernels of kernel.cuh in FP16. Each type has a file, so that they compile side by side.
 
-#include "token_tiles.cuh"
+#include "kernel.cuh"
 
 namespace gemm_steps::tuned::token_tiles {
 
-cudaError_t launch(GroupedPlan plan, const Grouped<__nv_bfloat16>& args, Fused fused,
+cudaError_t launch(GroupedPlan plan, const Grouped<__half>& args, Fused fused,
                    cudaStream_t stream) {
   return launch_plan(plan, args, fused, stream);
 }

@@ -28,7 +28,7 @@
 #include "include/ptx/tma_batch.cuh"
 #include "include/ptx/tma_heads.cuh"
 #include "job_ring.cuh"
-#include "kernels.cuh"
+#include "launchers.cuh"
 #include "transposed_store.cuh"
 
 /// @cond

@@ -15,7 +15,7 @@ namespace gemm_steps::tuned {
 
 /// The kernel for groups that cut the rows of A and C, which are a layer's tokens.
 namespace token_tiles {
-/// token_tiles.cuh has it.
+/// kernel.cuh has it.
 cudaError_t launch(GroupedPlan plan, const Grouped<__half>& args, Fused fused, cudaStream_t stream);
 /// The same in BF16.
 cudaError_t launch(GroupedPlan plan, const Grouped<__nv_bfloat16>& args, Fused fused,
