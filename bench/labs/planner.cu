@@ -8,6 +8,7 @@
 
 #include "bench/labs/fit.hpp"
 #include "bench/labs/hopper.hpp"
+#include "bench/labs/model_shapes.hpp"
 #include "common/console/table.hpp"
 #include "common/gpu/rotation.hpp"
 #include "common/ops/fp8/fp8.hpp"
@@ -22,9 +23,8 @@ namespace {
 using namespace gemm_steps;
 using harness::Problem;
 
-constexpr size_t kMostPlans =
-    10;                           // of a problem's plans, those with the lowest estimates are timed
-constexpr double kPlausible = 2;  // unless an estimate is so many times the lowest
+constexpr size_t kMostPlans = 10;  // those with the lowest estimates are timed,
+constexpr double kPlausible = 2;   // unless an estimate is so many times the lowest
 constexpr double kMostFlop = 1.5e11;
 
 // One plan for one problem, not yet timed.
@@ -59,8 +59,9 @@ std::vector<Problem> sample_layers(MakeProblem make_problem) {
   return problems;
 }
 
-// The suite `wide`, in BF16 and FP32 by turns. The shipped constants never saw the last seed.
-std::vector<Problem> sample_wide() {
+// Models' shapes, and the suite `wide` in BF16 and FP32 by turns. The shipped constants never saw
+// the last seed.
+std::vector<Problem> sample_products() {
   std::vector<Problem> problems;
   for (const uint32_t seed : {1, 2, 3}) {
     const harness::Suite suite = harness::matmul::wide(seed);
@@ -72,6 +73,8 @@ std::vector<Problem> sample_wide() {
       if (harness::find_operation("matmul").flops(problem) * (fp32 ? 6 : 1) <= kMostFlop)
         problems.push_back(problem);
     }
+    for (const auto& [shape, fields] : model_shapes(seed))
+      problems.push_back(layer_problem(shape, fields));
   }
   return problems;
 }
@@ -195,25 +198,36 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   std::vector<Constant> constants;
   ADD(dram_bytes_per_clock);
   ADD(most_bytes_per_clock);
-  ADD(not_hidden);
+  ADD(dram_sharpness);
   ADD(second_launch);
   ADD(slice_bytes_per_clock);
   ADD(per_slice);
   ADD(hopper_launch);
-  ADD(hopper_l2_bytes_per_clock);
-  ADD(hopper_l2_share);
-  ADD(hopper_weights);
-  ADD(hopper_straddling);
-  ADD(hopper_overhang);
+  ADD(hopper_sharpness);
+  ADD(hopper_dram_sharpness);
+  ADD(hopper_multiply_power);
+  ADD(hopper_load_power);
   ADD(hopper_piece);
   ADD(hopper_lone_consumer);
-  ADD(hopper_swapped);
+  ADD(hopper_lone_epilogue);
+  ADD(hopper_turn);
+  ADD(hopper_l2_share);
+  ADD(hopper_straddling);
+  ADD(hopper_crowding);
+  ADD(hopper_same_lines);
+  ADD(hopper_overhang);
+  ADD(hopper_dram_bytes_per_clock);
+  ADD(hopper_l2_bytes);
+  ADD(hopper_drift);
+  ADD(hopper_rows_loaded);
+  ADD(hopper_rows_stored);
+  ADD(hopper_split_waste);
   ADD(hopper_tile);
   ADD(hopper_warp_rows);
   ADD(hopper_partial_panel);
-  ADD(hopper_partial_stage);
   ADD(hopper_output);
   ADD(hopper_activation);
+  ADD(hopper_erf_or_gate);
   ADD(hopper_transposing);
   ADD(hopper_unaligned_output);
   ADD(hopper_fp32_output);
@@ -222,6 +236,7 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   ADD(hopper_split);
   ADD(copy_launch);
   ADD(copy_bytes_per_clock);
+  ADD(piling);
   ADD(mma_launch);
   ADD(mma_stage);
   ADD(mma_alone);
@@ -230,6 +245,7 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   ADD(pieces_launch);
   ADD(pieces_stage);
   ADD(pieces_end);
+  ADD(pieces_output);
   ADD(pieces_narrow);
   ADD(pieces_narrow_output);
   ADD(fma_launch);
@@ -243,7 +259,9 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   ADD(thin_line);
   ADD(thin_end);
   ADD(thin_shifted);
+  ADD(thin_dram_bytes_per_clock);
   ADD(thin_short_rows);
+  ADD(thin_sliced);
   ADD(tiny_launch);
   ADD(tiny_wait);
   ADD(tiny_step);
@@ -251,7 +269,7 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   ADD(tiny_end);
   if (constants.size() * sizeof(double) != sizeof(fitted))
     throw std::logic_error("a constant of the library is not listed");
-  return {"matmul", "library/matmul/fitted.cuh", constants, sample_wide(),
+  return {"matmul", "library/matmul/fitted.cuh", constants, sample_products(),
           [&fitted, sms](const Problem& problem) {
             return problem.dtype == harness::DType::kFp32
                        ? routes_of<float>(problem, fitted, sms)

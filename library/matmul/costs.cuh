@@ -11,9 +11,9 @@
 #include <optional>
 
 #include "fitted.cuh"
+#include "hopper_costs.cuh"
 #include "include/matmul.cuh"
 #include "include/matrix.cuh"
-#include "include/tensor_map.cuh"
 #include "routes.cuh"
 
 namespace gemm_steps::tuned {
@@ -30,7 +30,7 @@ class FirstPass {
   [[nodiscard]] double clocks() const {
     switch (route_.kernel) {
       case Kernel::kHopper:
-        return fitted_.hopper_launch + copies() + hopper();
+        return fitted_.hopper_launch + copies() + HopperPass<T>(route_, x_, sms_, fitted_).clocks();
       case Kernel::kAmpere:
         return fitted_.mma_launch + copies() + ampere();
       case Kernel::kMma:
@@ -47,94 +47,29 @@ class FirstPass {
   }
 
  private:
-  [[nodiscard]] double overlapped(double one, double other) const {
-    return std::max(one, other) + fitted_.not_hidden * std::min(one, other);
-  }
-
-  // A kernel takes as long as its own work, or as its bytes take to move through DRAM.
-  [[nodiscard]] double with_memory(double work, double waste = 1) const {
+  // The time for DRAM to move each operand and C once.
+  [[nodiscard]] double dram(double bytes_per_clock) const {
     const double elements = 1.0 * x_.k * (1.0 * x_.m + (x_.n << x_.gated)) + 1.0 * x_.m * x_.n;
-    const double rate = std::min(fitted_.dram_bytes_per_clock * sms_,
-                                 fitted_.most_bytes_per_clock * blocks_ * route_.slices);
-    return overlapped(work, waste * sizeof(T) * elements * x_.batch / rate);
+    const double rate =
+        std::min(bytes_per_clock * sms_, fitted_.most_bytes_per_clock * blocks_ * route_.slices);
+    return sizeof(T) * elements * x_.batch / rate;
   }
 
-  // The stages of a block, the blocks of the busiest SM, and the tiles of a persistent block.
+  // A kernel takes as long as its own work, or as its bytes take to move.
+  [[nodiscard]] double with_memory(double work) const {
+    return overlapped(work, dram(fitted_.dram_bytes_per_clock), fitted_.dram_sharpness);
+  }
+
+  // The stages of a block, and the blocks of the busiest SM.
   [[nodiscard]] double stages(int depth) const {
     return ceil_div(ceil_div(x_.k, depth), route_.plan.team.splits * route_.slices);
   }
   [[nodiscard]] double blocks_per_sm() const { return std::ceil(blocks_ * route_.slices / sms_); }
-  [[nodiscard]] double rounds() const {
-    const int clusters = std::max(sms_ / route_.plan.team.blocks(), 1);  // that run at once
-    const double tiles = blocks_ / route_.plan.team.blocks();
-    return std::ceil(tiles / std::max(clusters / route_.slices, 1)) *
-           ceil_div(route_.slices, clusters);
-  }
 
   // TMA and cp.async need a copy of a 16-bit operand whose rows are not aligned.
   [[nodiscard]] double copies() const {
     const auto bytes = static_cast<double>(workspace_bytes(x_));
     return bytes == 0 ? 0 : fitted_.copy_launch + bytes / (fitted_.copy_bytes_per_clock * sms_);
-  }
-
-  // The time for TMA to bring one stage from L2.
-  [[nodiscard]] double hopper_load(hopper_matmul::Tile tile, const Matmul<T>& x) const {
-    const auto straddling = [&](const Storage& stored, bool tiles_straddle) {
-      const bool rows_straddle = stored.aligned() && stored.rows > 1 && stored.ld % kPanelCols != 0;
-      return rows_straddle || tiles_straddle ? fitted_.hopper_straddling : 1;
-    };
-    const int whole_panels = ceil_div(tile.block_n, kPanelCols) * kPanelCols;
-    const int rows = std::min(x.m, tile.block_m);
-    const int cols = std::min(x.n << x.gated, x.transpose_b ? tile.block_n : whole_panels);
-    const double of_a = rows * straddling(storage_of_a(x), false);
-    const double of_b =
-        cols * straddling(storage_of_b(x), !x.transpose_b && tile.block_n != whole_panels) /
-        route_.plan.team.multicast;
-    const double lines =
-        tile.swapped ? fitted_.hopper_weights * of_a + of_b : of_a + fitted_.hopper_weights * of_b;
-    const double busy = std::min(blocks_ * route_.slices / rounds() / sms_, 1.0);
-    const double rate = std::min(fitted_.hopper_l2_bytes_per_clock, fitted_.hopper_l2_share / busy);
-    // Only a K-major tile of tokens has a short box.
-    const double missing =
-        (x.transpose_a ? std::max(kPanelCols - x.m, 0) : 0) +
-        std::max((tile.swapped ? tile.block_m - x.m : tile.block_n - (x.n << x.gated)), 0);
-    return sizeof(T) * kPanelCols * lines / rate + fitted_.hopper_overhang * missing / 32;
-  }
-
-  [[nodiscard]] double hopper() const {
-    constexpr double kMultiplyAddsPerClock = 2048;  // in one SM's tensor cores
-    const hopper_matmul::Tile tile = hopper_matmul::kTiles[route_.plan.tile];
-    const Team team = route_.plan.team;
-    const Matmul<T> x = tile.swapped ? swapped(x_) : x_;
-    const double multiply = tile.block_m * tile.block_n * kPanelCols / kMultiplyAddsPerClock +
-                            fitted_.hopper_piece * tile.block_m / 64 +
-                            (tile.consumers == 1 ? fitted_.hopper_lone_consumer : 0) +
-                            (tile.swapped ? fitted_.hopper_swapped : 0);
-    const double mainloop = stages(kPanelCols) * std::max(multiply, hopper_load(tile, x));
-
-    const int activation =
-        x.activation == Activation::kGelu ? 2 : x.activation != Activation::kNone;
-    const double each = fitted_.hopper_output + activation * fitted_.hopper_activation +
-                        tile.swapped * fitted_.hopper_transposing +
-                        (x.fp32_output   ? fitted_.hopper_fp32_output
-                         : x_.n % 8 != 0 ? fitted_.hopper_unaligned_output
-                                         : 0);
-    // A warp stores its own rows, so a tile takes as long as the warps with the most pieces.
-    const int pieces = tile.ping_pong ? 1 : tile.block_m / 64 / tile.consumers;
-    const int cols = std::min(x.n, tile.block_n >> x.gated);
-    const double outputs = (std::min(x.m, tile.block_m) + fitted_.hopper_warp_rows * pieces) * cols;
-    const double epilogue =
-        fitted_.hopper_tile + each * outputs +
-        (tile.block_n % kPanelCols == 0 ? 0 : fitted_.hopper_partial_panel * tile.block_m) +
-        (x.k % kPanelCols == 0 ? 0 : fitted_.hopper_partial_stage * (tile.block_m + tile.block_n));
-    // A consumer alone takes twice as long to finish a tile, but has only every other one.
-    const double work = tile.ping_pong
-                            ? rounds() * std::max(mainloop, mainloop / 2 + epilogue) + 2 * epilogue
-                            : rounds() * (mainloop + epilogue);
-    const double partial_sums =
-        fitted_.hopper_partial_sum * std::min(x.m, tile.block_m) * tile.block_n;
-    return with_memory(work) + (team.multicast > 1 ? fitted_.hopper_multicast : 0) +
-           (team.splits > 1 ? fitted_.hopper_split + partial_sums : 0);
   }
 
   // Step 31 shares its work evenly, and step 25 in whole tiles. On a large product both are about
@@ -148,8 +83,11 @@ class FirstPass {
   [[nodiscard]] double tiles(int resident, double stages, double busy, double alone,
                              double end) const {
     const double waves = std::max(blocks_per_sm() / resident, 1.0);
-    return with_memory(
-        std::hypot(blocks_per_sm() * (stages * busy + end), waves * (stages * alone + end)));
+    // Blocks that start while the kernel before is ending pile up on the SMs that come free first.
+    const double room =
+        2 * blocks_per_sm() > resident ? std::max(resident - blocks_per_sm(), 0.0) : 0;
+    const double blocks = blocks_per_sm() + fitted_.piling * room;
+    return with_memory(std::hypot(blocks * (stages * busy + end), waves * (stages * alone + end)));
   }
 
   [[nodiscard]] double mma() const {
@@ -181,9 +119,13 @@ class FirstPass {
     const int tile = route_.plan.tile;
     const double mainloop =
         stages(32) * fitted_.pieces_stage[tile] * narrow_loads(fitted_.pieces_narrow);
-    const bool narrow = x_.n % 2 != 0 && !pieces::kTiles[tile].swapped;
-    return with_memory(rounds() * (mainloop + fitted_.pieces_end[tile] *
-                                                  (narrow ? fitted_.pieces_narrow_output : 1)));
+    const pieces::Tile it = pieces::kTiles[tile];
+    const int outputs = std::min(x_.m, it.swapped ? it.block_n : pieces::kBlockM) *
+                        std::min(x_.n, it.swapped ? pieces::kBlockM : it.block_n);
+    const bool narrow = x_.n % 2 != 0 && !it.swapped;
+    const double end = (fitted_.pieces_end[tile] + fitted_.pieces_output[it.swapped] * outputs) *
+                       (narrow ? fitted_.pieces_narrow_output : 1);
+    return with_memory(count_rounds(route_, blocks_, sms_) * (mainloop + end));
   }
 
   [[nodiscard]] double thin() const {
@@ -208,12 +150,14 @@ class FirstPass {
     const double patches = std::max(1.0 * x_.k / patch.depth / route_.slices, 0.25);
     const double busy =
         blocks_per_sm() * (patches * each + fitted_.thin_end[k_major] * patch.columns);
-    const double waves =
-        std::max(blocks_per_sm() / thin::blocks_per_sm(k_major, patch.columns), 1.0);
-    const double wait = fitted_.thin_wait[k_major] *
-                        (product.a.has_vectors_of(kCount) ? 1 : fitted_.thin_shifted[k_major]);
-    return with_memory(std::hypot(busy, waves * (std::ceil(patches) * wait)),
-                       1 + fitted_.thin_short_rows / (16 * patch.width));
+    const double waves = std::ceil(blocks_per_sm() / thin::blocks_per_sm(k_major, patch.columns));
+    const double wait =
+        fitted_.thin_wait[k_major] *
+        (product.a.has_vectors_of(kCount) ? 1 : 1 + fitted_.thin_shifted[k_major] * kCount);
+    const double waste = 1 + fitted_.thin_short_rows[k_major] / (16 * patch.width) +
+                         (route_.slices > 1 ? fitted_.thin_sliced : 0);
+    return std::hypot(busy, waves * (std::ceil(patches) * wait),
+                      waste * dram(fitted_.thin_dram_bytes_per_clock));
   }
 
   [[nodiscard]] double tiny() const {
