@@ -46,7 +46,6 @@ _MODELS = (
 )
 _DEVICE = "cuda"
 _TOKENS = 16, 512, 4096, 16384
-_TRAINING_TOKENS = 4096, 16384
 _PIECE = 2**26  # elements of two results that are compared at a time
 
 
@@ -76,11 +75,11 @@ def _product(name: str, a: Tensor, b: Tensor, offs: Tensor) -> Case:
     return Case(name, 2 * a.numel() * b.shape[-1], [partial(f, a, b, offs) for f in functions])
 
 
-def _products(form: str, token_counts: tuple[int, ...]) -> Iterator[Case]:
+def _products(form: str) -> Iterator[Case]:
     """A layer's forward product, or the product that is the gradient of one of its operands."""
     for model in _MODELS:
         for which, (n, k) in model.products().items():
-            for tokens in token_counts:
+            for tokens in _TOKENS:
                 name, rows = f"{model.name} {which}, {tokens}", tokens * model.top
                 offs = _offsets(model, tokens)
                 if form == "forward":
@@ -146,8 +145,8 @@ def _table(title: str, cases: Iterator[Case], *baselines: str) -> dict[str, floa
     return dict(map(_row, cases))
 
 
-def _table_of_products(title: str, form: str, token_counts: tuple[int, ...]) -> None:
-    found = _table(title, _products(form, token_counts), "torch")
+def _table_of_products(title: str, form: str) -> None:
+    found = _table(title, _products(form), "torch")
     ratios, worst = list(found.values()), min(found, key=found.__getitem__)
     print(
         f"Of {len(ratios)} shapes: geometric mean {statistics.geometric_mean(ratios):.2f}, "
@@ -157,9 +156,9 @@ def _table_of_products(title: str, form: str, token_counts: tuple[int, ...]) -> 
 
 
 _TABLES: dict[str, Work] = {
-    "forward": lambda: _table_of_products("Forward", "forward", _TOKENS),
-    "input": lambda: _table_of_products("Input's gradient", "input", _TRAINING_TOKENS),
-    "weight": lambda: _table_of_products("Weight's gradient", "weight", _TRAINING_TOKENS),
+    "forward": lambda: _table_of_products("Forward", "forward"),
+    "input": lambda: _table_of_products("Input's gradient", "input"),
+    "weight": lambda: _table_of_products("Weight's gradient", "weight"),
     "layer": lambda: _table("Layer", _layers(), "eager", "compiled"),
 }
 

@@ -101,6 +101,7 @@ run overlaps attention_exercise_bench "$heads" --shape=4096x4096x128,4096x4096x6
 # Step 32, and the library's grouped products.
 run grouped grouped_bench --suite=experts --layout=nt --steps=32,tuned --repeats=5
 run grouped_gradients grouped_bench --suite=gradients --steps=32,tuned --repeats=5
+run labs/experts lab_experts
 run grouped_search grouped_exercise_bench --groups=128 --layout=nt --repeats=7 \
   --shape=128x1536x2048,32768x1536x2048,32768x2048x768 --steps=32,exercise_32_one_by_one
 # equal NAME GROUPS LAYOUT SHAPES SHAPES: equal groups for step 32, and the same as a batch for step 24.

@@ -1,6 +1,6 @@
 .PHONY: lab plot
 
-## make lab NAME=ceilings|latency|occupancy|banks|tile_order|power|library|planner|requests|card
+## make lab NAME=ceilings|latency|occupancy|banks|tile_order|power|library|experts|planner|requests|card
 ##     One experiment on the hardware, as tables and a plot. Without a GPU, the recorded result.
 ##     `card` prints a file that describes your GPU to the model.
 lab:

@@ -3,7 +3,7 @@
 # shellcheck source=tools/scripts/toolchain.sh
 source "$(dirname "$0")/toolchain.sh"
 recorded=bench/results/h200/labs
-labs="ceilings latency occupancy banks tile_order power library planner requests card"
+labs="ceilings latency occupancy banks tile_order power library experts planner requests card"
 
 read -r -a words <<< "$(tr '[:upper:]\r\n-' '[:lower:]  _' <<< "$1")"
 name=$(IFS=_ && echo "${words[*]}")
@@ -44,7 +44,7 @@ if [[ $name == tile_order ]]; then
   cat "$root/$recorded/tile_order_traffic.txt"
 fi
 
-[[ $name != library && $name != planner ]] || exit 0 # their tables say it all
+[[ ! $name =~ ^(library|experts|planner)$ ]] || exit 0 # their tables say it all
 
 [[ $name != requests ]] || exit 0 # it has no plot
 echo
