@@ -10,6 +10,8 @@ int main() {
       tuned::matmul(Matmul<__nv_bfloat16>{-1}),   tuned::fp8(ScaledMatmul{-1}),
       tuned::int4_linear(Int4Linear<__half>{-1}), tuned::int4_linear(Int4Linear<__nv_bfloat16>{-1}),
       tuned::attention(Attention<__half>{-1}),    tuned::attention(Attention<__nv_bfloat16>{-1}),
+      tuned::grouped(Grouped<__half>{-1}),        tuned::grouped(Grouped<__nv_bfloat16>{-1}),
+      tuned::experts(Experts<__half>{-1}),        tuned::experts(Experts<__nv_bfloat16>{-1}),
   };
   for (const cudaError_t answer : answers) {
     if (answer == cudaSuccess) return 1;
