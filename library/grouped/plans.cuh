@@ -73,6 +73,6 @@ bool pays_to_gather(const Experts<T>& x) {
 
 /// Computes a valid layer that is not empty. Any fusion needs Hopper and what Fused says.
 template <typename T>
-cudaError_t run_experts(Fusion fusion, const Experts<T>& args, cudaStream_t stream);
+cudaError_t run_experts(Fusion fusion, const Experts<T>& x, cudaStream_t stream);
 
 }  // namespace gemm_steps::tuned

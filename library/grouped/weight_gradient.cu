@@ -156,16 +156,16 @@ cudaError_t make_sliding_map(CUtensorMap& map, Matrix<const T> operand) {
 }  // namespace
 
 template <typename T>
-cudaError_t launch(GroupedPlan plan, const Grouped<T>& grouped, cudaStream_t stream) {
-  const Matmul<T> args = as_batch(grouped);
-  const double tiles = 1.0 * args.batch * ceil_div(args.m, kBlockM) * ceil_div(args.n, kBlockN);
+cudaError_t launch(GroupedPlan plan, const Grouped<T>& args, cudaStream_t stream) {
+  const Matmul<T> batch = as_batch(args);
+  const double tiles = 1.0 * args.groups * ceil_div(args.m, kBlockM) * ceil_div(args.n, kBlockN);
   if (tiles > kMaxSize) return cudaErrorInvalidConfiguration;
 
   Operands<T> operands;
   Scratch scratch(stream, args.allocator);
-  RETURN_IF_ERROR(align_operands(operands, args, scratch, stream));
+  RETURN_IF_ERROR(align_operands(operands, batch, scratch, stream));
   MatmulMaps maps;
-  RETURN_IF_ERROR(make_matmul_maps(maps, args, operands, kBlockM, kBlockN));
+  RETURN_IF_ERROR(make_matmul_maps(maps, batch, operands, kBlockM, kBlockN));
   RETURN_IF_ERROR(make_sliding_map(maps.a, operands.a.first));
   RETURN_IF_ERROR(make_sliding_map(maps.b, operands.b.first));
 
@@ -173,12 +173,12 @@ cudaError_t launch(GroupedPlan plan, const Grouped<T>& grouped, cudaStream_t str
   Scratch for_counter(stream, args.allocator);
   if (plan.draws_tiles) RETURN_IF_ERROR(make_counter(counter, for_counter, stream));
 
-  const Order order(args, {plan.multicast, 1});
+  const Order order(batch, {plan.multicast, 1});
   // Tiles take unequal times, so the grid takes every SM, however many rounds there are.
   ClusterGrid grid{kMaxSize, plan.multicast, kRingThreads};
   grid.dependent_launch = true;
-  return launch_clusters<Shared<T>>(gradient_kernel<T>, grid, stream, args, maps, order,
-                                    grouped.ends, counter);
+  return launch_clusters<Shared<T>>(gradient_kernel<T>, grid, stream, batch, maps, order, args.ends,
+                                    counter);
 }
 
 template cudaError_t launch(GroupedPlan, const Grouped<__half>&, cudaStream_t);
