@@ -10,7 +10,7 @@ from tools.project import ROOT, ToolError
 from tools.results import RECORDED, recorded
 
 PLOTTED = ("ceilings", "latency", "occupancy", "banks", "tile_order", "power")
-LABS = (*PLOTTED, "requests", "library", "planner")
+LABS = (*PLOTTED, "requests", "library", "experts", "planner")
 
 
 @pytest.fixture
