@@ -34,7 +34,11 @@ cudaError_t run_grouped(const Grouped<T>& args, Fused fused, cudaStream_t stream
   if (args.m == 0 || args.n == 0 || (args.transpose_a && args.groups == 0)) return cudaSuccess;
   if (require_wgmma() != cudaSuccess) return gemm_steps::grouped::grouped(args, stream);
   GroupedPlan plan = choose_plan(args, fused);
-  if (plan.draws_tiles) RETURN_IF_ERROR(can_allocate(plan.draws_tiles, args.allocator));
+  if (plan.draws_tiles) {
+    bool has_scratch = false;
+    RETURN_IF_ERROR(can_allocate(has_scratch, args.allocator));
+    plan.draws_tiles = has_scratch;
+  }
   return run_plan(plan, args, fused, stream);
 }
 

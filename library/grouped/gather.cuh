@@ -14,7 +14,7 @@ namespace gemm_steps::tuned {
 
 /// One thread's part of a tile of kTokens rows. Eight threads copy the 128 bytes of a row.
 ///
-/// A warp alone must start a stage's copies faster than the tensor cores use them. So each copy
+/// Only four warps issue all the copies, and they must keep ahead of the tensor cores. So each copy
 /// keeps its address in registers of its own, and no branch or multiplication comes between them.
 template <typename T, int kTokens>
 class Gather {
@@ -30,7 +30,8 @@ class Gather {
   /// Starts to copy the next 64 columns. Past the last column come zeros.
   template <int kRows>
   __device__ void start_copies(Panel<T, kRows>& to) {
-    // An address moves on before its copy. After it, the addition would wait for the copy to issue.
+    // Each pointer advances first. An addition after the copy would stall until the copy had read
+    // it.
     left_ -= step_;
 #pragma unroll
     for (int i = 0; i < kCopies; ++i) {

@@ -8,6 +8,8 @@
 
 #include "include/descriptor.cuh"
 #include "include/hopper/ring.cuh"
+#include "include/launch/clusters.cuh"
+#include "include/matrix.cuh"
 #include "include/ptx/cluster.cuh"
 #include "include/ptx/overlap.cuh"
 #include "include/ptx/tma_batch.cuh"
@@ -18,6 +20,14 @@ namespace gemm_steps::tuned {
 
 constexpr int kConsumerWarps = 8;                        ///< Two warpgroups, which share each tile.
 constexpr int kRingThreads = 32 * kConsumerWarps + 128;  ///< The last warpgroup is the producer.
+
+/// A persistent grid with a block on every SM. Its count of tiles is only a large number, since no
+/// count could say when tiles of unequal lengths will be done.
+inline ClusterGrid whole_gpu(int multicast) {
+  ClusterGrid grid{kMaxSize / 2, multicast, kRingThreads};
+  grid.dependent_launch = true;
+  return grid;
+}
 
 /// One tile of C.
 struct Job {

@@ -107,7 +107,10 @@ __device__ void start_loads(typename C::Tiles& to, const Parameters<T>& p, Job j
   mbarrier_arrive_expect(full, sizeof(to.a) + units * sizeof(Panel<T, kUnit>));
   const int matrix = p.args.stride_b == 0 ? 0 : job.at.matrix;
   if constexpr (C::kGated) {
-    tma_load_head(to.a, p.weights, {matrix * (p.args.n / 4) + job.at.col / 8, 0, 0, k0}, full);
+    // The box starts at the first row of an octet's gate: see make_gated_map.
+    const int octets_per_group = p.args.n / 4;  // of its 2 * n rows
+    const int octet = matrix * octets_per_group + job.at.col / 8;
+    tma_load_head(to.a, p.weights, {octet, 0, 0, k0}, full);
   } else if constexpr (C::L::kAKMajor) {
     tma_load_box(to.a, p.weights, {matrix, job.at.col, k0}, full);
   } else {
@@ -175,8 +178,7 @@ __device__ void consume(Shared<C>& shared, const Parameters<T>& p, int warp) {
     // The width of a wgmma is part of the instruction, so each width has a mainloop of its own.
     with_width<C>(job, [&](auto width) {
       float acc[1][width.value / 8][4] = {};
-      pin_registers(
-          flat(acc));  // keeps the zeros out of the mainloop, where they would stall wgmma
+      pin_registers(flat(acc));  // zeros that are set inside the mainloop would stall wgmma
       const int last = mainloop<typename C::L, T, C::kGathers>(
           acc, shared.tiles, shared.ring, state, consumer, job.stages, multicast);
       wgmma_wait<0>(flat(acc));
@@ -193,13 +195,15 @@ __global__ void __launch_bounds__(kRingThreads, 1)
   if (!kTargetHasWgmma) return;  // no other GPU is given this kernel, so its build is left empty
   extern __shared__ __align__(1024) unsigned char memory[];
   auto& shared = *reinterpret_cast<Shared<C>*>(memory);
+  constexpr int kLoaders = 1 + (C::kGathers ? 128 : 0);  // TMA's thread, and all that gather
   shared.ring.run(
-      p.multicast, C::kGathers ? 129 : 1, [&](int warp) { produce(shared, p, warp); },
+      p.multicast, kLoaders, [&](int warp) { produce(shared, p, warp); },
       [&](int warp) { consume(shared, p, warp); });
 }
 
 // A box of gated weights takes 8 rows of the gate and then the same 8 of the up projection, eight
-// times over. wgmma leaves rows r and r + 8 in one thread, which so holds both.
+// times over. wgmma leaves rows r and r + 8 in one thread, which so holds both. An octet is
+// any 8 rows of the weights of all the groups.
 template <typename T>
 cudaError_t make_gated_map(CUtensorMap& map, const Grouped<T>& x) {
   const int64_t octets = (2LL * x.groups - 1) * x.n / 8;
@@ -210,14 +214,11 @@ cudaError_t make_gated_map(CUtensorMap& map, const Grouped<T>& x) {
 template <typename C, typename T>
 cudaError_t launch_tile(GroupedPlan plan, const Grouped<T>& args, const int* sources,
                         cudaStream_t stream) {
-  Parameters<T> p{{},
-                  {},
-                  {},
-                  args,
-                  sources,
-                  nullptr,
-                  plan.multicast,
-                  ceil_div(args.n, plan.multicast * C::kWidth)};
+  Parameters<T> p{};
+  p.args = args;
+  p.sources = sources;
+  p.multicast = C::kGathers ? 1 : plan.multicast;
+  p.col_tiles = ceil_div(args.n, p.multicast * C::kWidth);
   // Each group may end in a partial tile, and so may the rows past the last.
   const int64_t most_tiles =
       p.col_tiles * (int64_t{args.m} / C::kTokens + std::min(args.groups + 1, args.m));
@@ -238,10 +239,7 @@ cudaError_t launch_tile(GroupedPlan plan, const Grouped<T>& args, const int* sou
   Scratch for_counter(stream, args.allocator);
   if (plan.draws_tiles) RETURN_IF_ERROR(make_counter(p.counter, for_counter, stream));
 
-  // Only the GPU knows how many tiles there are, so the grid takes every SM.
-  ClusterGrid grid{kMaxSize, plan.multicast, kRingThreads};
-  grid.dependent_launch = true;
-  return launch_clusters<Shared<C>>(grouped_kernel<C, T>, grid, stream, p);
+  return launch_clusters<Shared<C>>(grouped_kernel<C, T>, whole_gpu(p.multicast), stream, p);
 }
 
 template <typename T>
@@ -249,11 +247,10 @@ cudaError_t launch_plan(GroupedPlan plan, const Grouped<T>& args, Fused fused,
                         cudaStream_t stream) {
   return with_tile<std::size(kMostTokens)>(plan.tile, [&](auto index) {
     constexpr int kTokens = kMostTokens[index];
-    const auto launch = fused.sources != nullptr
-                            ? launch_tile<Config<T, kTokens, Form::kGathered>, T>
-                        : fused.gate       ? launch_tile<Config<T, kTokens, Form::kGated>, T>
-                        : args.transpose_b ? launch_tile<Config<T, kTokens, Form::kTransposed>, T>
-                                           : launch_tile<Config<T, kTokens, Form::kPlain>, T>;
+    auto launch = launch_tile<Config<T, kTokens, Form::kPlain>, T>;
+    if (args.transpose_b) launch = launch_tile<Config<T, kTokens, Form::kTransposed>, T>;
+    if (fused.gate) launch = launch_tile<Config<T, kTokens, Form::kGated>, T>;
+    if (fused.sources != nullptr) launch = launch_tile<Config<T, kTokens, Form::kGathered>, T>;
     return launch(plan, args, fused.sources, stream);
   });
 }

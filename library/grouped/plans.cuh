@@ -23,7 +23,7 @@ constexpr int kMostTokens[] = {128, 256};
 /// One way to compute a call.
 struct GroupedPlan {
   int tile;          ///< Which of kMostTokens. The weights' gradient has only one tile.
-  int multicast;     ///< 2 if two blocks share their tiles of one operand. A gather cannot.
+  int multicast;     ///< 2 if two blocks share their tiles of one operand. A gather ignores it.
   bool draws_tiles;  ///< Whether tiles come from a counter in scratch memory: see tile_queue.cuh.
 };
 
@@ -44,17 +44,22 @@ template <typename T>
 GroupedPlan choose_plan(const Grouped<T>& x, Fused fused = {}) {
   const int rows = x.transpose_a ? x.k : x.m;
   const bool small = has_small_groups(rows, x.groups);
-  // A counter costs a few microseconds to clear, so it takes a long kernel to pay for one. Moving a
-  // group's own matrix takes as long as multiplying it by this many rows.
+  const int b_cols = fused.gate ? 2 * x.n : x.n;
+  // The work, in multiply-adds. Moving a group's own matrix takes as long as multiplying it by so
+  // many rows.
   constexpr double kRowsPerMove = 160;
   const double moved = x.transpose_a ? x.groups : std::min(x.groups, rows);
-  const double multiply_adds = std::max<double>(rows, kRowsPerMove * moved) * (x.n << fused.gate) *
-                               (x.transpose_a ? x.m : x.k);
-  if (x.transpose_a) return {0, small || x.m <= 128 ? 1 : 2, multiply_adds >= 3e10};
+  const double work =
+      std::max<double>(rows, kRowsPerMove * moved) * b_cols * (x.transpose_a ? x.m : x.k);
 
-  const bool pairs = !small && fused.sources == nullptr && (x.n << fused.gate) > 128;
-  // Each draw waits for L2, which a short mainloop does not hide.
-  return {small ? 0 : 1, pairs ? 2 : 1, multiply_adds >= 1e11 && x.k > 1024};
+  // A counter costs a few microseconds to clear, so only a long kernel pays for one. The gradient's
+  // tiles are the more unequal, so it pays sooner.
+  constexpr double kLongGradient = 3e10;
+  constexpr double kLongProduct = 1e11;
+  constexpr int kShortK = 1024;  // whose mainloop does not hide a draw's wait for L2
+  constexpr int kSide = 128;     // of a tile. Two blocks need two tiles to share anything.
+  if (x.transpose_a) return {0, !small && x.m > kSide ? 2 : 1, work >= kLongGradient};
+  return {small ? 0 : 1, !small && b_cols > kSide ? 2 : 1, work >= kLongProduct && x.k > kShortK};
 }
 
 /// Computes a valid call that is not empty. grouped.cu defines it.

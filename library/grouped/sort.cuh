@@ -103,7 +103,11 @@ cudaError_t sort_choices(Sort& sort, const Experts<T>& x, Scratch& scratch, cuda
   const int groups = x.experts + 1;
   int* space = nullptr;
   RETURN_IF_ERROR(scratch.allocate(space, size_t{2} * choices + size_t{1} * groups * (blocks + 1)));
-  sort = {x.chosen, choices, x.top, x.experts, space, nullptr, nullptr, nullptr};
+  sort.chosen = x.chosen;
+  sort.choices = choices;
+  sort.top = x.top;
+  sort.experts = x.experts;
+  sort.ends = space;
   sort.sources = sort.ends + groups;
   sort.rows = sort.sources + choices;
   sort.counts = sort.rows + choices;

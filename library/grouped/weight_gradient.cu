@@ -174,11 +174,8 @@ cudaError_t launch(GroupedPlan plan, const Grouped<T>& args, cudaStream_t stream
   if (plan.draws_tiles) RETURN_IF_ERROR(make_counter(counter, for_counter, stream));
 
   const Order order(batch, {plan.multicast, 1});
-  // Tiles take unequal times, so the grid takes every SM, however many rounds there are.
-  ClusterGrid grid{kMaxSize, plan.multicast, kRingThreads};
-  grid.dependent_launch = true;
-  return launch_clusters<Shared<T>>(gradient_kernel<T>, grid, stream, batch, maps, order, args.ends,
-                                    counter);
+  return launch_clusters<Shared<T>>(gradient_kernel<T>, whole_gpu(plan.multicast), stream, batch,
+                                    maps, order, args.ends, counter);
 }
 
 template cudaError_t launch(GroupedPlan, const Grouped<__half>&, cudaStream_t);
