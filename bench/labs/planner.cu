@@ -223,6 +223,7 @@ Kernel library_matmul(tuned::Fitted& fitted, int sms) {
   ADD(hopper_rows_stored);
   ADD(hopper_split_waste);
   ADD(hopper_tile);
+  ADD(hopper_head_start);
   ADD(hopper_warp_rows);
   ADD(hopper_partial_panel);
   ADD(hopper_output);

@@ -40,6 +40,7 @@ struct Fitted {
   double hopper_split_waste = 0.258;                  ///< The same, if K is split or sliced.
 
   double hopper_tile = 401;                 ///< To start and finish it.
+  double hopper_head_start = 340;           ///< The part of that which a tile loaded ahead saves.
   double hopper_warp_rows = 220;            ///< Rows' worth of waiting, in each warp's stores.
   double hopper_partial_panel = 4.75;       ///< For each row, if its end is stored without TMA.
   double hopper_output = 0.0298;            ///< To round and store an element.

@@ -52,7 +52,7 @@ class HopperPass {
   [[nodiscard]] double clocks() const {
     const int stages = ceil_div(ceil_div(x_.k, kPanelCols), team_.splits * slices_);
     const double mainloop = stages * stage();
-    const double epilogue = finish_tile();
+    const double epilogue = finish_tile() - head_start(stages);
     const double tail = epilogue / 2;  // of the last tile, when DRAM has no more to load
     return overlapped(rounds_ * each_tile(mainloop, epilogue) - (tile_.ping_pong ? 0 : tail),
                       dram(), fitted_.hopper_dram_sharpness) +
@@ -129,6 +129,14 @@ class HopperPass {
     const int cols = std::min(x_.n, tile_.block_n >> x_.gated);
     return fitted_.hopper_tile + each * rows * cols +
            (tile_.block_n % kPanelCols == 0 ? 0 : fitted_.hopper_partial_panel * tile_.block_m);
+  }
+
+  // A short mainloop fits in the ring, so a block's later tiles are loaded during the epilogue
+  // before. That counts only beside a plain epilogue, and a single stage is too short to gain.
+  [[nodiscard]] double head_start(int stages) const {
+    constexpr int kShortestRing = 4;
+    if (stages < 2 || stages > kShortestRing || tile_.ping_pong || has_epilogue(x_)) return 0;
+    return std::min(fitted_.hopper_head_start, fitted_.hopper_tile) * (1 - 1 / rounds_);
   }
 
   // The chance that L2 has lost a line, if so many bytes have been read since it was last used.
