@@ -4,9 +4,9 @@
 ///
 /// A mixture of experts gives each expert its own number of rows, and an earlier kernel decides how
 /// many. So the launcher cannot count the tiles, and a block cannot find its product by a division.
-/// The launcher starts enough blocks for the worst case. Each block adds up the groups' tiles with
-/// a warp scan until it reaches its own, cuts the matrices down to that group, and goes on as
-/// before.
+/// The launcher starts enough blocks for the worst case, which is one spare row of tiles for each
+/// group. A group's end then tells where its blocks end, so a warp finds its block's group with one
+/// look at the ends. The block cuts the matrices down to that group, and goes on as before.
 ///
 /// Needs compute capability 8.0. Compile: `nvcc -O3 -arch=native -c 32_grouped.cu`
 
@@ -28,6 +28,7 @@
 #include "include/matmul/batch.cuh"
 #include "include/matrix.cuh"
 #include "include/ptx/cp_async.cuh"
+#include "include/ptx/redux.cuh"
 #include "include/ptx/target.cuh"
 #include "include/scratch.cuh"
 #include "include/tiles/schedule.cuh"
@@ -54,7 +55,8 @@ constexpr WarpTiling kTiles[] = {
 };
 // clang-format on
 
-constexpr int kGroupM = 16;  // rows of tiles that are worked through together
+constexpr int kGroupM = 16;      // rows of tiles that are worked through together
+constexpr int kEndsPerLane = 4;  // loaded together, so that a warp waits only once for 128 ends
 
 // The mainloop, for one layout.
 template <typename C, bool kTransposeA, bool kTransposeB, typename T>
@@ -104,80 +106,67 @@ __device__ void multiply(typename C::Accumulators& acc, void* memory, Matrix<con
   multiply_fragments<C>(acc, frags);
 }
 
-constexpr unsigned kAllLanes = 0xffffffff;
-
-__device__ int from_lane(int value, int lane) { return __shfl_sync(kAllLanes, value, lane); }
-
-// A warp scan: each lane gets the sum of its own value and those of the lanes before it. Every
-// round doubles the number of values that a lane has added up.
-__device__ int running_sum(int value) {
-#pragma unroll
-  for (int distance = 1; distance < 32; distance *= 2) {
-    const int earlier = __shfl_up_sync(kAllLanes, value, distance);
-    if (threadIdx.x % 32 >= distance) value += earlier;
-  }
-  return value;
-}
-
-// The same for the maximum. A lane with nobody that far before it gets its own value back.
-__device__ int running_max(int value) {
-#pragma unroll
-  for (int distance = 1; distance < 32; distance *= 2) {
-    value = max(value, __shfl_up_sync(kAllLanes, value, distance));
-  }
-  return value;
-}
-
 // What a block computes: one tile of one group, whose rows run from `start` up to `end`.
 struct Job {
   int group;
   int start;
   int end;
-  int tile;  // counted within the group
+  int tile;  // counted within the group; a spare block's is out of range
 };
 
-// The tiles are numbered group after group, and a block takes the one with its own number. Every
-// warp searches for itself, 32 groups at a time, with a lane for each. The rows past the last group
-// count as one more group. A block that is left over gets a job with no rows.
+// The first block of a group that starts at row `start`. Any earlier group may end in a partial
+// tile, so each has a row of tiles to spare. Then nobody has to add up the groups' tiles.
+template <typename C, typename T>
+__device__ unsigned first_block(const Grouped<T>& args, int group, unsigned start) {
+  return (start / C::kBlockM + group) * ceil_div(args.n, C::kBlockN);
+}
+
+// A block belongs to the first group whose blocks reach past it. Every warp searches for itself,
+// and its lanes share out the ends. The rows past the last group count as one more group.
 template <typename C, typename T>
 __device__ Job find_job(const Grouped<T>& args) {
-  const int lane = threadIdx.x % 32;
-  int tile = blockIdx.x;  // less the tiles of the groups that have been passed
-  int passed_rows = 0;
-  for (int first = 0; first <= args.groups; first += 32) {
-    const int group = first + lane;
-    const int given = group < args.groups ? args.ends[group] : args.m;
-    const int end = running_max(min(max(given, passed_rows), args.m));  // so no end ever falls
-    const int previous_end = __shfl_up_sync(kAllLanes, end, 1);
-    const int start = lane == 0 ? passed_rows : previous_end;
-    const int tiles = ceil_div(end - start, C::kBlockM) * ceil_div(args.n, C::kBlockN);
-    const int tiles_so_far = running_sum(tiles);
-
-    // The groups that end at or before this block's tile are in the first lanes. It is in the next.
-    const int owner = __popc(__ballot_sync(kAllLanes, tiles_so_far <= tile));
-    if (owner < 32) {
-      return {first + owner, from_lane(start, owner), from_lane(end, owner),
-              tile - from_lane(tiles_so_far - tiles, owner)};
+  int owner = INT_MAX;
+  int start = 0;
+  int end = 0;
+  for (int first = threadIdx.x % 32; owner == INT_MAX; first += 32 * kEndsPerLane) {
+    int ends[kEndsPerLane];
+#pragma unroll
+    for (int i = 0; i < kEndsPerLane; ++i) {
+      const int group = first + 32 * i;
+      ends[i] = min(max(group < args.groups ? args.ends[group] : INT_MAX, 0), args.m);
+      if (first_block<C>(args, group + 1, ends[i]) > blockIdx.x) owner = min(owner, group);
     }
-    tile -= from_lane(tiles_so_far, 31);
-    passed_rows = from_lane(end, 31);
+    owner = warp_min(owner);
+    // An end may lie before an earlier one, so the group starts at the largest of them all.
+#pragma unroll
+    for (int i = 0; i < kEndsPerLane; ++i) {
+      if (first + 32 * i < owner) start = max(start, ends[i]);
+      if (first + 32 * i == owner) end = ends[i];
+    }
   }
-  return {};
+  start = warp_max(start);
+  const int tile = static_cast<int>(blockIdx.x - first_block<C>(args, owner, start));
+  return {owner, start, max(warp_max(end), start), tile};
 }
 
 // If the groups cut K, they all have the same tiles, and a division finds the group as in step 24.
-// It starts at the largest of the ends before its own.
+// Only the group's start is left to look for.
 template <typename C, typename T>
 __device__ Job find_job_along_k(const Grouped<T>& args) {
   const int tiles = ceil_div(args.m, C::kBlockM) * ceil_div(args.n, C::kBlockN);
   const int group = blockIdx.x / tiles;
-  const int given = args.ends[group];
-  int largest = 0;
-  for (int earlier = threadIdx.x % 32; earlier < group; earlier += 32) {
-    largest = max(largest, args.ends[earlier]);
+  const int tile = blockIdx.x - group * tiles;
+  const int end = args.ends[group];
+  int start = 0;
+#pragma unroll 1  // few calls have a second round, so more unrolling would only delay the first
+  for (int first = threadIdx.x % 32; first < group; first += 32 * kEndsPerLane) {
+#pragma unroll
+    for (int i = 0; i < kEndsPerLane; ++i) {
+      start = max(start, first + 32 * i < group ? args.ends[first + 32 * i] : 0);
+    }
   }
-  const int start = min(from_lane(running_max(largest), 31), args.k);
-  return {group, start, min(max(given, start), args.k), static_cast<int>(blockIdx.x % tiles)};
+  start = min(warp_max(start), args.k);
+  return {group, start, min(max(end, start), args.k), tile};
 }
 
 // A group's rows of a matrix. To the copies and the stores, the other groups lie past its edge.
@@ -186,30 +175,33 @@ __device__ Matrix<T> rows_of(Matrix<T> matrix, const Job& job) {
   return {&matrix.at(job.start, 0), job.end - job.start, matrix.cols, matrix.ld};
 }
 
-template <typename C, typename T>
+// The groups cut either the rows of C, or K.
+template <typename C, bool kCutsK, typename T>
 __global__ void __launch_bounds__(C::kThreads)
     grouped_kernel(Grouped<T> args, Operands<T> operands) {
   extern __shared__ __align__(1024) unsigned char memory[];
-  const Job job = args.transpose_a ? find_job_along_k<C>(args) : find_job<C>(args);
+  const Job job = kCutsK ? find_job_along_k<C>(args) : find_job<C>(args);
   const Matrix<const T> a = rows_of(operands.a.first, job);
   Matrix<const T> b = operands.b[job.group];
   Matrix<T> c{args.c, args.m, args.n, args.ldc};
-  if (args.transpose_a) {
+  if (kCutsK) {
     b = rows_of(b, job);
     c.data += job.group * args.stride_c;
   } else {
     c = rows_of(c, job);
   }
-  if (c.rows == 0) return;  // this block is left over
   const Schedule<C::kBlockM, C::kBlockN, kGroupM> schedule{c.rows, c.cols, {1, 1}};
+  if (!kCutsK && (job.tile < 0 || job.tile >= schedule.tiles())) return;  // a spare block
   const Corner corner = schedule.corner(job.tile);
   c = c.window(corner.row, corner.col);
 
-  // The layout is tested once, so each mainloop has only its own instructions.
+  auto& output = *reinterpret_cast<typename C::Output*>(memory);
   typename C::Accumulators acc = {};
-  if (job.group == args.groups) {
-    // The rows past the last group have no B, so their sums stay 0.
-  } else if (args.transpose_a) {
+  // The rows past the last group have no B, so their sums stay 0.
+  if (!kCutsK && job.group == args.groups) return store_results<C>(output, acc, 1.0F, 0.0F, c);
+
+  // The layout is tested once, so each mainloop has only its own instructions.
+  if constexpr (kCutsK) {
     multiply<C, true, false>(acc, memory, a, b, corner, a.rows);
   } else if (args.transpose_b) {
     multiply<C, false, true>(acc, memory, a, b, corner, args.k);
@@ -219,28 +211,28 @@ __global__ void __launch_bounds__(C::kThreads)
 
   cp_async_wait<0>();  // the last copies bring only zeros, but would land on the tile of C
   __syncthreads();     // nobody still reads or fills a stage
-  store_results<C>(*reinterpret_cast<typename C::Output*>(memory), acc, 1.0F, 0.0F, c);
+  store_results<C>(output, acc, 1.0F, 0.0F, c);
 }
 
-// The most rows of tiles that any ends can ask for. A group's first row starts a row of tiles, and
-// from there on it takes kBlockM more rows to start another.
+// Enough rows of tiles for any ends: the whole ones of C, and a spare one for each group and for
+// the rows past the last.
 template <typename C, typename T>
 double most_tiles_down(const Grouped<T>& args) {
   if (args.transpose_a) return 1.0 * args.groups * ceil_div(args.m, C::kBlockM);
-  const int first_rows = std::min(args.groups + 1, args.m);
-  const int further_tiles = (args.m - first_rows) / C::kBlockM;
-  return first_rows + further_tiles;
+  const int whole = args.m / C::kBlockM;
+  return whole + args.groups + 1;
 }
 
 template <typename C, typename T>
 cudaError_t launch_tile(const Grouped<T>& args, const Operands<T>& operands, cudaStream_t stream) {
-  RETURN_IF_ERROR(cudaFuncSetAttribute(grouped_kernel<C, T>,
-                                       cudaFuncAttributeMaxDynamicSharedMemorySize, C::kBytes));
+  const auto kernel = args.transpose_a ? grouped_kernel<C, true, T> : grouped_kernel<C, false, T>;
+  RETURN_IF_ERROR(
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, C::kBytes));
   const double tiles = most_tiles_down<C>(args) * ceil_div(args.n, C::kBlockN);
   if (tiles > INT_MAX) return cudaErrorInvalidConfiguration;
   const int grid = static_cast<int>(tiles);
   cudaGetLastError();  // forget any earlier call's error, so that only the launch's is returned
-  grouped_kernel<C, T><<<grid, C::kThreads, C::kBytes, stream>>>(args, operands);
+  kernel<<<grid, C::kThreads, C::kBytes, stream>>>(args, operands);
   return cudaGetLastError();
 }
 

@@ -38,7 +38,7 @@ GIVEN = {
     "31": "Matmul<T> args; Matrix<T> stored; int tiles, first, sharers; int64_t line;"
     "cudaStream_t stream;",
     "32": "Grouped<T> args; Operands<T> operands; Scratch scratch(nullptr); cudaStream_t stream;"
-    "int group, start, end, tiles, distance;",
+    "int group, start, end;",
     "33": "Tiles<T> tiles; uint32_t sums; Mbarrier empty; float values[16];",
     "34": "Tiles<T> tiles; Matrix<T> c; uint32_t sums; Mbarrier full, drained;",
 }

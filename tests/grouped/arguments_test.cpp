@@ -99,14 +99,16 @@ TEST_CASE("Rows in no group are no work, and an empty group's B is no traffic", 
 
 TEST_CASE("Any ends give the bits of the same ends, clamped", "[arguments]") {
   constexpr int kRows = 300;
-  std::vector<int> falling(67);
-  for (int group = 0; group < 67; ++group) falling[group] = 290 - 4 * group;
+  std::vector<int> falling(140);  // from the first end on, and only the last rises above it
+  for (int group = 0; group < 140; ++group) falling[group] = group < 139 ? 200 - 2 * group : 290;
   const std::string layout = GENERATE("nn", "nt", "tn");
   const std::vector<int> ends = GENERATE_COPY(values<std::vector<int>>({
       {-1, 5, 299},
       {INT32_MIN, INT32_MIN},
       {INT32_MAX, 0, 100},
       {200, 100, 150, 201, 301, 7},
+      {260, 0, 0, 0, 300},
+      {1, 34, 99, 228},  // each group has one row more than whole tiles
       falling,
   }));
   std::vector<int> clamped;
@@ -177,20 +179,4 @@ TEST_CASE("The arguments of grouped products are checked", "[arguments]") {
   x.stride_b = x.stride_c = 64;
   change(x);
   CHECK(valid_arguments(x) == valid);
-}
-
-TEST_CASE("Step 32's grid has a block for each tile of the worst ends, and no more",
-          "[arguments]") {
-  const harness::Step& step = harness::find_step("32");
-  harness::EmulatorBackend emulator;
-  if (!step.obstacle(emulator.capability(), harness::DType::kBf16).empty()) {
-    SKIP("step 32 does not run on the emulator's ARCH");
-  }
-  // With the tile of 32 rows, each group has one row more than whole tiles, and so has the rest.
-  const std::vector ends{1, 34, 99};
-  const WithEnds worst(emulator, "nn", 100, ends);
-  const std::vector<float> c =
-      result_of(emulator, step.launcher(emulator.target(), harness::DType::kBf16), worst);
-  CHECK(emulator.last_run.launches.at(0).grid[0] == 1 + 2 + 3 + 1);
-  CHECK(std::ranges::none_of(c, [](float value) { return std::isnan(value); }));
 }

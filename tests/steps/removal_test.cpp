@@ -47,6 +47,10 @@ std::vector<Case> cases_of(const Subject& subject) {
     add({9, 184, 8200}, 4);
     cases.back().only_blocks = {0, 1, 2};  // the first block never has a second piece
   }
+  if (subject.step->name == "32_grouped") {  // the rows past the last group have their own store
+    add({136, 136, 8}, 1);
+    cases.back().problem.fields["groups"] = 0;
+  }
   if (subject.step->name == "26_ping_pong" ||
       subject.step->unique_name() == "tuned_matmul") {  // each of these has a way to C of its own
     add({128, 512, 64}, 1, {"beta=1"});

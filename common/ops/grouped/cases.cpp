@@ -75,6 +75,8 @@ std::vector<Case> ends() {
       {kFields, "32 groups, and rows past the last", with({200, 8, 16}, "groups=32 sizes=short")},
       {kFields, "33 groups", with({99, 8, 16}, "groups=33 sizes=equal")},
       {kFields, "70 groups with wild ends", with({301, 8, 16}, "groups=70 sizes=wild")},
+      {kFields, "128 groups, and rows past the last", with({90, 8, 8}, "groups=128 sizes=short")},
+      {kFields, "160 groups with wild ends", with({401, 8, 8}, "groups=160 sizes=wild")},
       {kFields, "the groups' matrices side by side", with({70, 24, 40}, "order=interleaved")},
       {kFields, "the same with odd sizes", with({30, 11, 13}, "groups=3 order=interleaved")},
       {kFields, "one B for all groups", with({70, 24, 40}, "order=shared")},
