@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// Step 32's search for a tile's group, for a persistent block. Its tiles come in rising order, so
-/// the search goes on from where it stopped, and reads each end only once.
+/// Finds a tile's group with a scan over the groups' tiles. A persistent block's tiles come in
+/// rising order, so the search goes on from where it stopped, and reads each end only once.
 #pragma once
 
 #include <cuda_runtime.h>
