@@ -24,7 +24,7 @@
 #include "include/launch/clusters.cuh"
 #include "include/launch/with_tile.cuh"
 #include "include/matmul/batch.cuh"
-#include "include/ptx/cp_async_barrier.cuh"
+#include "include/ptx/cp_async_word.cuh"
 #include "include/ptx/tma_batch.cuh"
 #include "include/ptx/tma_heads.cuh"
 #include "job_ring.cuh"

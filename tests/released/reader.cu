@@ -15,7 +15,6 @@
 #include "include/ptx/bulk_copy.cuh"
 #include "include/ptx/cluster.cuh"
 #include "include/ptx/cp_async.cuh"
-#include "include/ptx/cp_async_barrier.cuh"
 #include "include/ptx/cp_async_word.cuh"
 #include "include/ptx/mbarrier.cuh"
 #include "include/ptx/mma.cuh"
