@@ -191,6 +191,13 @@ TEST_CASE("A layer runs on a card without wgmma", "[layer]") {
   CHECK(layer.count_wrong() == 0);
 }
 
+TEST_CASE("A T4 is told that it has no kernel, and nothing is written", "[layer]") {
+  Layer layer(Experts<__half>{4, 8, GENERATE(0, 8), 3, 2});
+  layer.options.card = cards::with_capability(75);
+  CHECK(layer.run().status_name == "cudaErrorNoKernelImageForDevice");
+  CHECK(std::isnan(static_cast<float>(layer.args.y[0])));
+}
+
 TEST_CASE("Sizes out of range are refused, and a failed allocation is reported", "[layer]") {
   skip_before(80);
   Layer layer(Experts<Bf16>{4, 13, 5, 3, 2});
