@@ -15,17 +15,20 @@ struct KSlice {
   int count;  ///< How long it is.
 };
 
-/// K is shared evenly, in stages of `depth`, among the rows of the grid. Within a row, it is shared
-/// among the `splits` blocks of a cluster. With one row and no split, the slice is all of K.
-__device__ inline KSlice k_slice_of(int k, int depth, unsigned splits = 1) {
+/// Number `index` of `slices` even shares of K, in stages of `depth`.
+__device__ inline KSlice k_slice(int k, int depth, unsigned index, unsigned slices) {
   const unsigned stages = ceil_div(k, depth);
-  const unsigned slices = gridDim.y * splits;
   if (slices == 1) return {0, static_cast<int>(stages)};
-  const unsigned index = blockIdx.y * splits + blockIdx.x % splits;
   const unsigned each = stages / slices;
   const unsigned longer = stages - each * slices;  // so many slices have one stage more
   return {static_cast<int>(index * each + min(index, longer)),
           static_cast<int>(each + (index < longer ? 1 : 0))};
+}
+
+/// K is shared among the rows of the grid and, within a row, among the `splits` blocks of a
+/// cluster. With one row and no split, the slice is all of K.
+__device__ inline KSlice k_slice_of(int k, int depth, unsigned splits = 1) {
+  return k_slice(k, depth, blockIdx.y * splits + blockIdx.x % splits, gridDim.y * splits);
 }
 
 /// The matrix to which this block writes its sums for a product. If the grid has several rows, each

@@ -240,7 +240,8 @@ __global__ void __launch_bounds__(C::kThreads, 1)
   __syncthreads();                                  // nobody may use a barrier before it is set up
   if (schedule.team.multicast > 1) cluster_meet();  // nor may a neighbour
 
-  const KSlice slice = k_slice_of(pairs.k, kStageK, C::kCanSplit ? schedule.team.splits : 1);
+  const unsigned splits = C::kCanSplit ? schedule.team.splits : 1;
+  const KSlice slice = k_slice(pairs.k, kStageK, blockIdx.x % splits, splits);
   if (consumes && schedule.has_partial_tiles) {
     clear_stages<128 * C::kConsumers>(shared.tiles, shared.ring, schedule, slice.count);
   }
