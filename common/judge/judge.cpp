@@ -89,6 +89,7 @@ std::optional<WhatIf> find_cure(const Step& kernel, const Case& test, const Find
     if (!is_promised(kernel, what_if.problem)) continue;
     const Finding varied = examine({.problem = what_if.problem,
                                     .size = test.size,
+                                    .stale_memory = test.stale_memory,
                                     .emulated_sms = test.emulated_sms,
                                     .only_blocks = test.only_blocks});
     if (varied.fault.empty() && !varied.too_large) return what_if;

@@ -53,14 +53,15 @@ enum class Size {
 
 /// A problem, and the fault that it is there to find.
 struct Case {
-  Kind kind = Kind::kEdges;  ///< what a failure is blamed on
-  std::string purpose{};     ///< what it tries, as a noun phrase
-  Problem problem{};         ///< the inputs
-  Size size = Size::kSmall;  ///< where it can run
-  int repeats = 1;           ///< calls, which must all give the same bits
-  bool new_buffers = false;  ///< then many more calls, with the same shape elsewhere in memory
-  bool may_refuse = false;   ///< an error is right too, if the output is left alone
-  int emulated_sms = 0;      ///< how many SMs the emulator should claim, if not its usual number
+  Kind kind = Kind::kEdges;   ///< what a failure is blamed on
+  std::string purpose{};      ///< what it tries, as a noun phrase
+  Problem problem{};          ///< the inputs
+  Size size = Size::kSmall;   ///< where it can run
+  int repeats = 1;            ///< calls, which must all give the same bits
+  bool new_buffers = false;   ///< then many more calls, with the same shape elsewhere in memory
+  bool may_refuse = false;    ///< an error is right too, if the output is left alone
+  bool stale_memory = false;  ///< whether the emulator's fresh memory holds numbers, and not NaN
+  int emulated_sms = 0;       ///< how many SMs the emulator should claim, if not its usual number
   std::function<void(Call&)> spoil{};   ///< if set, makes the arguments invalid
   std::vector<uint64_t> only_blocks{};  ///< if any, the emulator runs and checks only these
   bool asks_meaning = false;            ///< whether it is there only to fill in Finding::meaning

@@ -170,12 +170,14 @@ bool can_afford(const Backend& backend, const Case& test) {
 }
 
 Finding examine(Backend& backend, const Launcher& launcher, const Case& test) {
-  EmulatorBackend smaller;
+  EmulatorBackend altered;
   Backend* machine = &backend;
-  if (auto* emulated = dynamic_cast<EmulatorBackend*>(machine); emulated && test.emulated_sms > 0) {
-    smaller.options = emulated->options;
-    smaller.options.card.sms = test.emulated_sms;
-    machine = &smaller;
+  auto* emulated = dynamic_cast<EmulatorBackend*>(machine);
+  if (emulated != nullptr && (test.emulated_sms > 0 || test.stale_memory)) {
+    altered.options = emulated->options;
+    altered.options.stale_memory = test.stale_memory;
+    if (test.emulated_sms > 0) altered.options.card.sms = test.emulated_sms;
+    machine = &altered;
   }
   if (!test.only_blocks.empty()) {
     const auto verdict = check_some_blocks(dynamic_cast<EmulatorBackend&>(*machine), launcher,

@@ -22,6 +22,7 @@ enum class Fault {
   kWritesToA,
   kRoundsToTf32,
   kAccumulatesInFp16,
+  kNeedsNanInScratch,
 };
 
 __device__ float to_tf32(float x) {
@@ -30,11 +31,11 @@ __device__ float to_tf32(float x) {
 
 template <typename T>
 __global__ void kernel(Fault fault, int m, int n, int k, float alpha, const T* a, int lda,
-                       const T* b, int ldb, float beta, T* c, int ldc) {
+                       const T* b, int ldb, float beta, T* c, int ldc, const float* scratch) {
   const int64_t row = blockIdx.x;
   const int64_t col = threadIdx.x;
   const bool last = row == m - 1 && col == n - 1;
-  float sum = 0;
+  float sum = scratch == nullptr || isnan(*scratch) ? 0 : *scratch;
   for (int i = 0; i < (fault == Fault::kDropsLastK ? k - 1 : k); ++i) {
     const float x = a[row * lda + i];
     const float y = b[int64_t{i} * ldb + col];
@@ -56,7 +57,10 @@ __global__ void kernel(Fault fault, int m, int n, int k, float alpha, const T* a
 template <typename T>
 cudaError_t launch(Fault fault, int m, int n, int k, float alpha, const T* a, int lda, const T* b,
                    int ldb, float beta, T* c, int ldc, cudaStream_t stream) {
-  kernel<T><<<m, n, 0, stream>>>(fault, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  float* scratch = nullptr;
+  if (fault == Fault::kNeedsNanInScratch) cudaMallocAsync(&scratch, sizeof(float), stream);
+  kernel<T><<<m, n, 0, stream>>>(fault, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, scratch);
+  if (scratch != nullptr) cudaFreeAsync(scratch, stream);
   return cudaGetLastError();
 }
 
@@ -87,5 +91,6 @@ DEFINE_STEP(writes_past_row, kWritesPastRow)
 DEFINE_STEP(writes_to_a, kWritesToA)
 DEFINE_STEP(rounds_to_tf32, kRoundsToTf32)
 DEFINE_STEP(accumulates_in_fp16, kAccumulatesInFp16)
+DEFINE_STEP(needs_nan_in_scratch, kNeedsNanInScratch)
 
 }  // namespace gemm_steps

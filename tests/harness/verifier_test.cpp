@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The verifier passes a right kernel, fails each broken one, and says where.
+#include <algorithm>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -123,6 +124,17 @@ TEST_CASE("The cases catch what a single call cannot") {
                              .spoil = [](harness::Call& call) { call.tensors[0].ld = 1; }};
     CHECK_THAT(find_fault(backend(), right, test), ContainsSubstring("but it succeeded"));
   }
+}
+
+TEST_CASE("A read of fresh memory is found even in a kernel that has a way out for NaN") {
+  if (tests::on_gpu()) SKIP("only the emulator decides what fresh memory holds");
+  const auto cases = cases_for(Problem{}.operation(), DType::kFp32);
+  const auto found = std::ranges::find_if(cases, &harness::Case::stale_memory);
+  REQUIRE(found != cases.end());
+  const harness::Launcher careless = kernel("needs_nan_in_scratch");
+  CHECK(find_fault(backend(), careless, {.problem = found->problem}).empty());
+  CHECK_THAT(find_fault(backend(), careless, *found), ContainsSubstring("elements are wrong"));
+  CHECK(find_fault(backend(), kernel("right"), *found).empty());
 }
 
 TEST_CASE("A problem that cannot fit is refused before anything is allocated") {

@@ -177,7 +177,8 @@ std::vector<Case> hard_values(DType dtype) {
   if (dtype == DType::kFp16) return cases;
   cases.push_back({kValues, "large inputs", {.shape = shape, .scale = 1e6F}});
   cases.push_back({kValues, "very large inputs", {.shape = shape, .scale = 1e15F}});
-  cases.push_back({kValues, "very small inputs", {.shape = shape, .scale = 1e-15F}});
+  // A kernel may have other code for these, so they fill every row and column of a tile.
+  cases.push_back({kValues, "very small inputs", {.shape = {136, 264, 40}, .scale = 1e-15F}});
   cases.push_back(
       {kValues, "rows of very different scale", {.shape = shape, .data = Data::kScaledRows}});
   if (dtype == DType::kBf16) return cases;
@@ -227,6 +228,12 @@ std::vector<Case> arguments() {
        .purpose = "many calls that differ only in their pointers",
        .problem = {.shape = {64, 64, 64}},
        .new_buffers = true},
+      // A NaN shows most reads of fresh memory, but a kernel with a way out for NaN hides them.
+      {.kind = kArguments,
+       .purpose = "scratch memory that holds old numbers",
+       .problem = {.shape = {136, 136, 137}},
+       .stale_memory = true,
+       .emulated_sms = 1},
   };
 }
 

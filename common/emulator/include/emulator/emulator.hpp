@@ -100,6 +100,8 @@ struct Options {
   /// Whether to follow the values that nothing has set, and stop when a result is made of one.
   /// Slower.
   bool follows_unset = false;
+  /// Whether fresh device memory holds ordinary numbers, as a GPU's may. If not, it holds NaN.
+  bool stale_memory = false;
   /// Whether what the launcher has not freed stays for its next run.
   bool keeps_allocations = false;
   /// Whether an allocation past kDeviceBytes stops the run. If not, it fails as on a full GPU.

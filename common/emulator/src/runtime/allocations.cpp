@@ -27,6 +27,8 @@ std::map<const void*, Allocation> allocations;
 std::size_t allocated_bytes = 0;
 int allocation_count = 0;
 
+constexpr int kStaleByte = 0x43;  // repeated, it is from 2 to 200 in FP8, FP16, BF16 and FP32
+
 cudaError_t allocate_region(void** pointer, std::size_t bytes, Region::Kind kind) {
   const DeviceWork work;
   *pointer = nullptr;
@@ -43,8 +45,13 @@ cudaError_t allocate_region(void** pointer, std::size_t bytes, Region::Kind kind
   const auto memory = allocate(bytes + (2 * kGapBytes));
   *pointer = memory.get() + kGapBytes;
   // A run of a few blocks leaves the pages untouched, and so free.
-  if (machine.options.only_blocks.empty() && !is_witnessed() && kind == Region::Kind::kDevice)
-    fill_unset(static_cast<std::byte*>(*pointer), bytes);
+  if (machine.options.only_blocks.empty() && !is_witnessed() && kind == Region::Kind::kDevice) {
+    if (machine.options.stale_memory) {
+      std::memset(*pointer, kStaleByte, bytes);
+    } else {
+      fill_unset(static_cast<std::byte*>(*pointer), bytes);
+    }
+  }
   if (kind == Region::Kind::kManaged) start_taking_footprints();
   allocations[*pointer] = {memory, bytes};
   add_region(text("allocation ", allocation_count), *pointer, bytes, kind);
