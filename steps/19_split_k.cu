@@ -25,6 +25,7 @@
 #include "include/descriptor.cuh"
 #include "include/fragments.cuh"
 #include "include/hopper/ring.cuh"
+#include "include/hopper/row_major.cuh"
 #include "include/hopper/stage.cuh"
 #include "include/hopper/store.cuh"
 #include "include/launch/clusters.cuh"
@@ -76,7 +77,7 @@ struct Config {
   using Tiles = Stage<T, kBlockM, kBlockN>;
   // As many as fit in 224 KiB beside the epilogues' buffers.
   static constexpr int kStages =
-      (224 * 1024 - kConsumerWarps * sizeof(Epilogue<T>)) / sizeof(Tiles);
+      (224 * 1024 - kConsumerWarps * sizeof(StoreBuffers<T>)) / sizeof(Tiles);
   using PipelineState = typename Ring<kStages>::PipelineState;
   using Accumulators = float[kBlockN / 8][4];  // each lane holds 4 values of a 16 x 8 fragment
 
@@ -93,12 +94,13 @@ using Partials = float4[C::kBlockN / 8 + kMaxSplits - 1][32 * C::kConsumerWarps]
 template <typename C>
 struct Shared {
   typename C::Tiles tiles[C::kStages];
-  Epilogue<typename C::T> epilogues[C::kConsumerWarps];
+  StoreBuffers<typename C::T> buffers[C::kConsumerWarps];
   Ring<C::kStages> ring;
 
   // A block that splits K needs no epilogue buffers, and no tiles once it has multiplied them.
   __device__ Partials<C>& partials() {
-    static_assert(sizeof(Partials<C>) <= sizeof(tiles) + sizeof(epilogues), "it takes their place");
+    static_assert(sizeof(Partials<C>) <= sizeof(tiles) + sizeof(buffers),
+                  "the partial sums overwrite the stages and the buffers");
     return *reinterpret_cast<Partials<C>*>(this);
   }
 };
@@ -122,8 +124,8 @@ __device__ void produce(Shared<C>& shared, typename C::PipelineState& state,
                         const OperandMaps& maps, Corner corner, Slice slice, Team team) {
   for (int t = 0; t < slice.count; ++t, state.advance()) {
     shared.ring.wait_until_empty(state);
-    shared.tiles[state.stage].start_loads(maps, corner, (slice.first + t) * kBlockK, team.multicast,
-                                          shared.ring.full[state.stage]);
+    start_loads(shared.tiles[state.stage], maps, corner, (slice.first + t) * kBlockK,
+                team.multicast, shared.ring.full[state.stage]);
   }
 }
 
@@ -134,7 +136,7 @@ __device__ void consume(typename C::Accumulators& acc, Shared<C>& shared,
   int previous = 0;
   for (int t = 0; t < slice.count; ++t, state.advance()) {
     shared.ring.wait_until_full(state);  // tile t has landed
-    shared.tiles[state.stage].start_multiply(acc, row);
+    start_multiply(acc, shared.tiles[state.stage], row);
     wgmma_wait<1>(acc);  // this warpgroup has finished tile t - 1, and tile t keeps it busy
     if (t > 0) shared.ring.release(previous, team.multicast);
     previous = state.stage;
@@ -215,12 +217,12 @@ __global__ void __launch_bounds__(C::kThreads, 1)
       if (tile + clusters >= tiles) let_next_kernel_start();
       const int row = corner.row + 16 * warp;
       if (team.splits == 1) {
-        shared.epilogues[warp].store(acc, alpha, beta, c, c_map, row, corner.col);
+        shared.buffers[warp].store(acc, alpha, beta, c, c_map, row, corner.col);
       } else {
         reduce_results(c, shared, row, corner.col, acc, alpha, beta, team);
       }
     }
-    shared.epilogues[warp].drain();
+    shared.buffers[warp].drain();
   }
 }
 

@@ -50,6 +50,7 @@ constexpr int kClusterBlocks = 2;  // blocks, one above the other, that share B'
 constexpr int kPieces = kBlockM / 64;                // a wgmma takes 64 rows
 constexpr int kConsumerWarps = 8;                    // two warpgroups
 constexpr int kThreads = 32 * kConsumerWarps + 128;  // and one more, for the producer
+constexpr int kOtherRegisters = 48;  // what a consumer thread needs besides its sums
 
 static_assert(kBlockK == kStageK, "TMA swizzles rows of 64 elements");
 static_assert(kBlockM % 64 == 0 && kWidth % 64 == 0, "a tile is whole panels of 64");
@@ -68,17 +69,19 @@ struct Config {
   using Tiles = Stage<T, kBlockM, kBlockN>;
   // As many as fit in 224 KiB beside the epilogues' buffers.
   static constexpr int kStages =
-      (224 * 1024 - kConsumerWarps * sizeof(Epilogue<T>)) / sizeof(Tiles);
+      (224 * 1024 - kConsumerWarps * sizeof(StoreBuffers<T>)) / sizeof(Tiles);
   using PipelineState = typename Ring<kStages>::PipelineState;
   using Accumulators = float[kPieces][kBlockN / 8][4];  // each lane holds 4 values of a fragment
 
-  static_assert(kPieces * kBlockN / 2 + 48 <= kConsumerRegisters, "the sums must fit in registers");
+  // A warpgroup's 128 threads share a piece's 64 rows, so each has a sum for every two columns.
+  static_assert(kPieces * kBlockN / 2 + kOtherRegisters <= kConsumerRegisters,
+                "the sums must fit in registers");
 };
 
 template <typename C>
 struct Shared {
   typename C::Tiles tiles[C::kStages];
-  Epilogue<typename C::T> buffers[kConsumerWarps];
+  StoreBuffers<typename C::T> buffers[kConsumerWarps];
   Ring<C::kStages> ring;
   Mbarrier turns[2];  // a phase ends each time that this consumer may begin its next mainloop
 };
@@ -118,7 +121,7 @@ __device__ int consume(typename C::Accumulators& acc, Shared<C>& shared,
 #pragma unroll 1
   for (int t = 0; t < k_tiles; ++t, state.advance()) {
     shared.ring.wait_until_full(state);  // stage t has landed
-    start_multiply<Layout, typename C::T>(acc, shared.tiles[state.stage], /*first=*/0);
+    start_multiply<Layout, typename C::T>(acc, shared.tiles[state.stage], /*first_panel=*/0);
     wgmma_wait<1>(flat(acc));  // stage t - 1 is finished, and stage t keeps the tensor cores busy
     if (t > 0) shared.ring.release(previous, kClusterBlocks);
     previous = state.stage;
@@ -146,7 +149,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   const int k_tiles = ceil_div(args.k, kBlockK);
 
   if (threadIdx.x == 0) {
-    for (Mbarrier& turn : shared.turns) mbarrier_init(turn, 4);
+    for (Mbarrier& turn : shared.turns) mbarrier_init(turn, 4);  // the other's four warps arrive
     shared.ring.init(4, kClusterBlocks);  // only one consumer's four warps read a stage
   }
   if (args.m % (kClusterBlocks * kBlockM) != 0) clear_tiles_of_a<kThreads>(shared.tiles);
@@ -173,7 +176,8 @@ __global__ void __launch_bounds__(kThreads, 1)
 
     // Consumer 0 takes the block's first, third and fifth tile, and consumer 1 those between.
     const int consumer = warp / 4;
-    int phase = 1 - consumer;  // of its next turn. A first wait for phase 1 passes at once.
+    // A wait for phase 1 of a new barrier passes at once, so consumer 0 has the first turn.
+    int phase = 1 - consumer;
     if (consumer == 1) skip_tile<C>(state, k_tiles);
     for (int tile = cluster + consumer * clusters; tile < tiles; tile += 2 * clusters) {
       const BoxCorner corner = corner_of<C>(args, tile);
@@ -193,6 +197,7 @@ __global__ void __launch_bounds__(kThreads, 1)
       epilogue.prepare({corner.matrix, corner.row + warp % 4 * 16, corner.col});
       wgmma_wait<0>(flat(acc));
       if (last >= 0) shared.ring.release(last, kClusterBlocks);
+      // This is the block's last tile if the other consumer has no later one.
       if (tile + clusters >= tiles) let_next_kernel_start();
       epilogue.finish(acc);  // while the other consumer multiplies
     }
@@ -203,7 +208,7 @@ __global__ void __launch_bounds__(kThreads, 1)
 template <typename C, typename T>
 cudaError_t launch_tile(const Matmul<T>& args, cudaStream_t stream) {
   const auto schedule = schedule_of<C>(args);
-  const double tiles =
+  const double tiles =  // which may not fit in an int
       1.0 * args.batch * ceil_div(args.m, kBlockM) * ceil_div(schedule.n, C::kBlockN);
   if (tiles > kMaxSize) return cudaErrorInvalidConfiguration;
 

@@ -31,7 +31,7 @@
 #include "include/ptx/overlap.cuh"
 #include "include/ptx/target.cuh"
 #include "include/ptx/tma.cuh"
-#include "include/ptx/tma_batch.cuh"
+#include "include/ptx/tma_batch.cuh"  // for elect_one
 #include "include/ptx/wgmma_fp8.cuh"
 #include "include/scratch.cuh"
 #include "include/tensor_map.cuh"
@@ -53,12 +53,15 @@ constexpr int kConsumerWarps = kBlockM / 16;         // a warpgroup for each 64 
 constexpr int kThreads = 32 * kConsumerWarps + 128;  // and one more, for the producer
 constexpr int kProducerRegisters = 40;               // 128 * 40 + 256 * 232 fit in the SM's 65,536
 constexpr int kConsumerRegisters = 232;
+constexpr int kOtherRegisters = 40;  // what a consumer thread needs besides its sums
 
 static_assert(kBlockK == kScaleBlock, "all the terms of a partial sum must have the same scales");
 static_assert(kBlockK == 2 * kPanelCols, "TMA swizzles rows of 128 bytes");
 static_assert(kBlockM == 128, "one consumer promotes while the other multiplies");
 static_assert(kBlockN % kPieceN == 0, "the pieces must fill the tile");
-static_assert((kBlockN + kPieceN) / 2 + 40 <= kConsumerRegisters, "the sums must fit in registers");
+// A warpgroup's 128 threads share 64 rows, so each has a sum for every two columns.
+static_assert((kBlockN + kPieceN) / 2 + kOtherRegisters <= kConsumerRegisters,
+              "the totals and the partial sums must fit in registers");
 static_assert(kBlockN % (8 * kClusterBlocks) == 0, "the blocks must share B's rows evenly");
 
 // wgmma takes 8-bit operands only K-major, so both tiles have rows of kBlockK bytes.
@@ -71,7 +74,7 @@ using StageScales = BlockScales<kBlockM, kBlockN>;
 
 struct Shared {
   Tiles tiles[kStages];
-  Epilogue<__nv_bfloat16> epilogues[kConsumerWarps];
+  StoreBuffers<__nv_bfloat16> buffers[kConsumerWarps];
   StageScales scales[kStages];  // only if the scales are for blocks
   Ring<kStages> ring;
 };
@@ -100,6 +103,7 @@ __device__ void produce(Shared& shared, PipelineState& state, const ScaledMatmul
     }
     if (!elect_one()) continue;
     mbarrier_arrive_expect(full, sizeof(Tiles));
+    // The maps count Pairs, so a stage is kPanelCols wide. B is N x K, so C's columns are its rows.
     tma_load(&tiles.a, maps.a, corner.row, t * kPanelCols, full);
     tma_load_multicast<kClusterBlocks>(tiles.b.values[my_rows], maps.b, corner.col + my_rows,
                                        t * kPanelCols, full);
@@ -216,9 +220,9 @@ __global__ void __launch_bounds__(kThreads, 1)
       consume<kScaling>(acc, shared, state, warp, k_tiles);
       if (tile + clusters >= tiles) let_next_kernel_start();
       if constexpr (kScaling == Scaling::kRows) row_scales.apply(acc);
-      shared.epilogues[warp].write(acc, output_of(args), maps.c, corner.row, corner.col);
+      shared.buffers[warp].write(acc, output_of(args), maps.c, corner.row, corner.col);
     }
-    shared.epilogues[warp].drain();
+    shared.buffers[warp].drain();
   }
 }
 

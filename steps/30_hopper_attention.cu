@@ -55,7 +55,8 @@ static_assert(kBlockN == 64 || kBlockN == 128, "scores, weights and Q must fit i
 using Work = Jobs<kBlockM, kBlockN>;
 using PipelineState = Ring<kStages>::PipelineState;
 
-// K's tile is free a whole product before V's, and Q's lasts for a job. So each has its own ring.
+// The three inputs come free at different times, so each has its own ring: Q once it is in
+// registers, a tile of K after its scores, and the same tile of V only an iteration later.
 template <typename T, int kDepth>
 struct Shared {
   Panel<T, kBlockM> q[kStages][kDepth / kPanelCols];
@@ -88,7 +89,8 @@ __device__ void produce(Tile (&tiles)[kStages], Ring<kStages>& ring, const Heads
   }
 }
 
-// Starts scores = Q * K^T. The sum runs along K's rows, so K is K-major.
+// Starts scores = Q * K^T. The sum runs along K's rows, so K is K-major. A panel holds four
+// steps of 16 along that sum. The panels are adjacent, so row kBlockN of k[0] is row 0 of k[1].
 template <typename T, int kPanels>
 __device__ void start_scores(float (&scores)[kBlockN / 8][4], uint32_t (&q)[4 * kPanels][4],
                              const Panel<T, kBlockN> (&k)[kPanels]) {
@@ -120,26 +122,29 @@ __device__ void consume(Shared<T, kDepth>& shared, const Attention<T>& args,
   uint32_t p[kBlockN / 16][4] = {};  // the previous tile's weights, which have not met V yet
   float out[kDepth / 8][4] = {};
   PipelineState q_state, k_state, v_state;
-  Job last{};           // the job before this one, which lacks only its last product
-  RowFactors shares{};  // 1 / sum for each of its rows
+  Job previous_job{};         // it lacks only its last product
+  RowFactors inverse_sums{};  // 1 / sum for each of its rows
 
   for (int round = 0; jobs.has(round); ++round, q_state.advance()) {
     const Job job = jobs[round];
     shared.q_ring.wait_until_full(q_state);
+    // The softmax takes the largest score for the largest exponent, which needs a positive factor.
+    // So if the scale is negative, Q is negated instead.
     load_rows(q, shared.q[q_state.stage], 16 * warp, /*negate=*/factor < 0);
     pin_registers(q);
     shared.q_ring.release(q_state.stage, 1);
     OnlineSoftmax softmax{fabsf(factor)};
 
     // This tile's first product and its softmax, with the previous tile's second product between.
-    // If this is the job's `first` tile, the previous one is the last job's final tile.
+    // If this is the job's `first` tile, the previous one is the final tile of `previous_job`.
     const auto attend = [&](int tile, bool first) {
       const bool held_back = !first || round > 0;  // a block's very first tile finds no `p`
       start_scores(scores, q, shared.k[k_state.stage]);
       if (held_back) {
         shared.v_ring.wait_until_full(v_state);
-        const int previous = first ? last.tiles - 1 : tile - 1;  // a job's tile 0 overwrites `out`
-        start_values(out, p, shared.v[v_state.stage], /*accumulate=*/previous > 0);
+        // The product of a job's tile 0 overwrites `out`, and those of its other tiles add to it.
+        const int previous_tile = first ? previous_job.tiles - 1 : tile - 1;
+        start_values(out, p, shared.v[v_state.stage], /*accumulate=*/previous_tile > 0);
         wgmma_wait<1>(scores);  // the scores are done, and P * V keeps the tensor cores busy
       } else {
         wgmma_wait<0>(scores);
@@ -148,8 +153,8 @@ __device__ void consume(Shared<T, kDepth>& shared, const Attention<T>& args,
       k_state.advance();
       mask(scores, job.query0 + 16 * warp, tile * kBlockN, jobs.visible());
       const RowFactors shrink = softmax.raise_max(scores);
-      // The next tile's keys. This wait is a loop, so ptxas cannot move the wgmma_wait below up
-      // past it, which would end the overlap.
+      // Wait for the next tile's keys here. That wait is a loop, and ptxas does not move the
+      // wgmma_wait below across a loop. Above raise_max, the wgmma_wait would end the overlap.
       if (tile + 1 < job.tiles) shared.k_ring.wait_until_full(k_state);
 
       wgmma_wait<0>(out);  // `out` and `p` are ours again
@@ -157,7 +162,9 @@ __device__ void consume(Shared<T, kDepth>& shared, const Attention<T>& args,
         shared.v_ring.release(v_state.stage, 1);
         v_state.advance();
       }
-      if (held_back && first) shared.out[warp].store(out, shares, args, maps, last, 16 * warp);
+      if (held_back && first) {
+        shared.out[warp].store(out, inverse_sums, args, maps, previous_job, 16 * warp);
+      }
       if (!first) shrink.apply(out);
       softmax.weigh(scores);
       round_to_operands<T>(p, scores);
@@ -168,16 +175,16 @@ __device__ void consume(Shared<T, kDepth>& shared, const Attention<T>& args,
     attend(0, /*first=*/true);  // outside the loop, so that the loop need not test `first`
 #pragma unroll 1
     for (int tile = 1; tile < job.tiles; ++tile) attend(tile, /*first=*/false);
-    last = job;
-    shares = softmax.shares();
+    previous_job = job;
+    inverse_sums = softmax.inverse_sums();
   }
 
   // The block's final product has no next tile to hide behind.
   let_next_kernel_start();
   shared.v_ring.wait_until_full(v_state);
-  start_values(out, p, shared.v[v_state.stage], /*accumulate=*/last.tiles > 1);
+  start_values(out, p, shared.v[v_state.stage], /*accumulate=*/previous_job.tiles > 1);
   wgmma_wait<0>(out);
-  shared.out[warp].store(out, shares, args, maps, last, 16 * warp);
+  shared.out[warp].store(out, inverse_sums, args, maps, previous_job, 16 * warp);
   shared.out[warp].drain();
 }
 
@@ -212,8 +219,8 @@ __global__ void __launch_bounds__(kThreads, 1)
 template <int kDepth, typename T>
 cudaError_t launch_depth(const Attention<T>& args, const Work& jobs, cudaStream_t stream) {
   AttentionMaps maps{};
-  RETURN_IF_ERROR(maps.describe(args, kBlockM, kBlockN));
-  const float factor = exponent_factor(args);  // its sign goes to Q
+  RETURN_IF_ERROR(maps.encode(args, kBlockM, kBlockN));
+  const float factor = exponent_factor(args);
   ClusterGrid grid{jobs.blocks(), 1, kThreads};
   grid.persistent = false;  // `jobs` has already chosen the size of the grid
   grid.dependent_launch = true;

@@ -58,7 +58,7 @@ struct Config {
   using Schedule = ReciprocalSchedule<kBlockM, kBlockN, kGroupM>;
   using Tiles = Stage<Pair, kBlockM, kBlockN>;
   using StageScales = BlockScales<kBlockM, kBlockN>;
-  using Store = Epilogue<__nv_bfloat16>;
+  using Store = StoreBuffers<__nv_bfloat16>;
   static constexpr int kStages =  // as many as fit beside the epilogues' buffers and the barriers
       (227 * 1024 - 256 - 4 * kConsumers * sizeof(Store)) / (sizeof(Tiles) + sizeof(StageScales));
   using PipelineState = typename Ring<kStages>::PipelineState;

@@ -44,7 +44,7 @@ using PipelineState = JobRing<kStages>::PipelineState;
 template <typename T>
 struct Shared {
   Stage<T, kBlockM, kBlockN> tiles[kStages];
-  Epilogue<T> buffers[kConsumerWarps];
+  StoreBuffers<T> buffers[kConsumerWarps];
   JobRing<kStages> ring;
 };
 
@@ -95,7 +95,7 @@ __device__ void produce(Shared<T>& shared, const MatmulMaps& maps, const Order& 
 
 // Stores a warp's 16 rows, from `at` on. TMA drops what lies outside a group's C.
 template <typename T>
-__device__ void store(const float (&acc)[kBlockN / 8][4], Epilogue<T>& buffers,
+__device__ void store(const float (&acc)[kBlockN / 8][4], StoreBuffers<T>& buffers,
                       const Matmul<T>& args, const MatmulMaps& maps, BoxCorner at) {
 #pragma unroll
   for (int j = 0; j < kBlockN / kPanelCols; ++j, at.col += kPanelCols) {
@@ -104,7 +104,7 @@ __device__ void store(const float (&acc)[kBlockN / 8][4], Epilogue<T>& buffers,
     if (!maps.stores_c) {
       store_panel(output_of<T>(args)[at.matrix], at.row, at.col, panel);
     } else if (threadIdx.x % 32 == 0) {
-      tma_store_box(maps.c, at, &panel, false);
+      tma_store_box(maps.c, at, &panel, /*add=*/false);
     }
   }
 }

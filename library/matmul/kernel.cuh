@@ -74,7 +74,7 @@ struct Config {
       std::conditional_t<kSwapped, SwappedStage<T, kBlockM, kBlockN>, Stage<T, kBlockM, kBlockN>>;
   // As many as fit in 224 KiB beside the epilogues' buffers.
   static constexpr int kStages =
-      (224 * 1024 - 4 * kConsumers * sizeof(Epilogue<T>)) / sizeof(Tiles);
+      (224 * 1024 - 4 * kConsumers * sizeof(StoreBuffers<T>)) / sizeof(Tiles);
   using PipelineState = typename Ring<kStages>::PipelineState;
   using Finisher = std::conditional_t<kSwapped, SwappedEpilogue<T, kBlockN>,
                                       EpilogueWithShortcut<T, kPieces, kBlockN>>;
@@ -89,7 +89,7 @@ struct Config {
 template <typename C>
 struct Shared {
   typename C::Tiles tiles[C::kStages];
-  Epilogue<typename C::T> buffers[4 * C::kConsumers];
+  StoreBuffers<typename C::T> buffers[4 * C::kConsumers];
   Ring<C::kStages> ring;
   Mbarrier turns[2];  // a phase ends each time that a consumer may begin its next mainloop
 };

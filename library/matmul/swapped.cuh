@@ -129,7 +129,7 @@ class SwappedEpilogue {
   using Accumulators = float[1][kBlockN / 8][4];  ///< A consumer has one piece of 64 rows.
 
   /// A warp keeps one of these for all its tiles.
-  __device__ SwappedEpilogue(const Matmul<T>& args, const MatmulMaps&, Epilogue<T>& buffers)
+  __device__ SwappedEpilogue(const Matmul<T>& args, const MatmulMaps&, StoreBuffers<T>& buffers)
       : args_(args), buffers_(buffers) {}
 
   /// Takes the corner of the warp's rows, and starts to load the bias of this lane's two.
@@ -165,7 +165,7 @@ class SwappedEpilogue {
 
  private:
   const Matmul<T>& args_;
-  Epilogue<T>& buffers_;
+  StoreBuffers<T>& buffers_;
   BoxCorner at_{};
   uint32_t bias_ = 0;
 };

@@ -35,17 +35,17 @@ class Jobs {
   /// The host makes one for each launch. No size may be 0, and the jobs must fit in an `int`.
   template <typename T>
   Jobs(const Attention<T>& x, int sm_count)
-      : in_head_(ceil_div(x.queries, kBlockM)),
-        count_(x.batch * x.heads * in_head_),
+      : jobs_per_head_(ceil_div(x.queries, kBlockM)),
+        count_(x.batch * x.heads * jobs_per_head_),
         blocks_(std::min(count_, sm_count)),
         visible_(x, x.keys),
         heads_(x.heads),
         sharers_(x.heads / x.key_heads),
         // About two rounds. With fewer, some blocks would meet the long jobs of every group.
         group_heads_(x.causal || x.causal_from_end
-                         ? std::max(1, (2 * blocks_ + in_head_ / 2) / in_head_)
+                         ? std::max(1, (2 * blocks_ + jobs_per_head_ / 2) / jobs_per_head_)
                          : 1),
-        group_(group_heads_.value * in_head_),
+        group_(group_heads_.value * jobs_per_head_),
         rest_heads_(std::max(1, x.batch * x.heads % group_heads_.value)),
         whole_groups_(count_ / group_.value) {}
 
@@ -60,14 +60,17 @@ class Jobs {
 
   /// This block's job in that round.
   __device__ Job operator[](int round) const {
+    // Jobs are numbered from the last one dealt. Within a group, the number runs through the heads
+    // first, and then through a head's blocks of queries: upwards in even groups, down in odd ones.
     const int group = group_.quotient(left_after(round));
     const int in_group = left_after(round) - group * group_.value;
     const Divisor& group_heads = group < whole_groups_ ? group_heads_ : rest_heads_;
-    const int place = group_heads.quotient(in_group);
-    const int index = group * group_heads_.value + in_group - place * group_heads.value;
-    const int sequence = heads_.quotient(index);
-    const int head = index - sequence * heads_.value;
-    const int query0 = (group % 2 == 0 ? place : in_head_ - 1 - place) * kBlockM;
+    const int query_block = group_heads.quotient(in_group);
+    const int head_in_batch =
+        group * group_heads_.value + in_group - query_block * group_heads.value;
+    const int sequence = heads_.quotient(head_in_batch);
+    const int head = head_in_batch - sequence * heads_.value;
+    const int query0 = (group % 2 == 0 ? query_block : jobs_per_head_ - 1 - query_block) * kBlockM;
     const int keys = max(1, visible_.by(query0 + kBlockM - 1));
     return {sequence, head, sharers_.quotient(head), query0, ceil_div(keys, kBlockN)};
   }
@@ -79,7 +82,7 @@ class Jobs {
     return count_ - 1 - round * blocks_ - (round % 2 == 0 ? block : blocks_ - 1 - block);
   }
 
-  int in_head_;  // a head's jobs
+  int jobs_per_head_;
   int count_;
   int blocks_;
   Visible visible_;

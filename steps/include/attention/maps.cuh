@@ -26,7 +26,7 @@ struct HeadsMap {
 
   /// Describes an aligned tensor that is not empty.
   template <typename T>
-  cudaError_t describe(const StoredHeads<T>& stored, int box_rows) {
+  cudaError_t encode(const StoredHeads<T>& stored, int box_rows) {
     last_sequence = stored.batch - 1;
     last_head = stored.heads - 1;
     const Heads<const T>& tensor = stored.tensor;
@@ -61,14 +61,14 @@ struct AttentionMaps {
 
   /// Describes a call that has been through align_inputs(), for boxes of so many rows.
   template <typename T>
-  cudaError_t describe(const Attention<T>& x, int queries, int keys) {
-    RETURN_IF_ERROR(q.describe(stored_heads(x, x.q, x.heads, x.queries), queries));
-    RETURN_IF_ERROR(k.describe(stored_heads(x, x.k, x.key_heads, x.keys), keys));
-    RETURN_IF_ERROR(v.describe(stored_heads(x, x.v, x.key_heads, x.keys), keys));
+  cudaError_t encode(const Attention<T>& x, int queries, int keys) {
+    RETURN_IF_ERROR(q.encode(stored_heads(x, x.q, x.heads, x.queries), queries));
+    RETURN_IF_ERROR(k.encode(stored_heads(x, x.k, x.key_heads, x.keys), keys));
+    RETURN_IF_ERROR(v.encode(stored_heads(x, x.v, x.key_heads, x.keys), keys));
     const Heads<const T> to{x.out.data, x.out.batch_stride, x.out.head_stride, x.out.row_stride};
     const StoredHeads<T> stored = stored_heads(x, to, x.heads, x.queries);
     stores_out = stored.aligned();
-    return stores_out ? out.describe(stored, 16) : cudaSuccess;
+    return stores_out ? out.encode(stored, 16) : cudaSuccess;
   }
 };
 

@@ -114,7 +114,7 @@ struct OnlineSoftmax {
   }
 
   /// What each row of the output is multiplied by.
-  __device__ RowFactors shares() const {
+  __device__ RowFactors inverse_sums() const {
     return {{share_of(whole_sum(0)), share_of(whole_sum(1))}};
   }
 };

@@ -51,12 +51,12 @@ template <typename T, int kDepth>
 struct OutputRows {
   Panel<T, 16> panels[kDepth / kPanelCols];  ///< Side by side.
 
-  /// Writes `out` times `shares` to a job's rows from `row` on, and does not wait for TMA.
-  __device__ void store(float (&out)[kDepth / 8][4], RowFactors shares, const Attention<T>& args,
-                        const AttentionMaps& maps, Job job, int row) {
+  /// Writes `out` times `inverse_sums` to a job's rows from `row` on, and does not wait for TMA.
+  __device__ void store(float (&out)[kDepth / 8][4], RowFactors inverse_sums,
+                        const Attention<T>& args, const AttentionMaps& maps, Job job, int row) {
     const int lane = threadIdx.x % 32;
     uint32_t pairs[kDepth / 16][4];
-    shares.apply(out);
+    inverse_sums.apply(out);
     round_to_operands<T>(pairs, out);
     if (lane == 0) tma_store_wait<0>();  // TMA has read the last job's rows
     __syncwarp();                        // and now every lane knows it

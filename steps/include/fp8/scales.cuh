@@ -41,8 +41,8 @@ struct alignas(16) BlockScales {
       for (int i = 0; i < kBlockM / 32; ++i) {
         a_[i] = find_scale(args.a_scales, at.row + 32 * i + lane, args.m - 1, block);
       }
-      const int band = (at.col + lane * kBand) / kScaleBlock;
-      b_ = find_scale(args.b_scales, band, (args.n - 1) / kScaleBlock, block);
+      const int scale_row = (at.col + lane * kBand) / kScaleBlock;
+      b_ = find_scale(args.b_scales, scale_row, (args.n - 1) / kScaleBlock, block);
     }
 
     /// The whole warp starts to copy the next block's scales, and each lane arrives at `full`. TMA
@@ -51,6 +51,7 @@ struct alignas(16) BlockScales {
       const int lane = threadIdx.x % 32;
 #pragma unroll
       for (int i = 0; i < kBlockM / 32; ++i) {
+        // Rows r and r + 8 of each 16 go to one float2, so that a consumer reads both in one load.
         float2& pair = to.a[16 * i + lane / 16 * 8 + lane % 8];
         cp_async_4(lane / 8 % 2 == 0 ? &pair.x : &pair.y, a_[i]);
         a_[i] += args.a_scales.col_stride;

@@ -69,7 +69,7 @@ class FusedEpilogue {
   using Accumulators = float[kPieces][kBlockN / 8][4];  ///< A row of fragments for each piece.
 
   /// A warp keeps one of these for all its tiles.
-  __device__ FusedEpilogue(const Matmul<T>& args, const MatmulMaps& maps, Epilogue<T>& buffers)
+  __device__ FusedEpilogue(const Matmul<T>& args, const MatmulMaps& maps, StoreBuffers<T>& buffers)
       : args_(args), maps_(maps), buffers_(buffers) {}
 
   /// Takes the corner of the warp's rows, and starts to load their bias. A column past the edge
@@ -90,7 +90,8 @@ class FusedEpilogue {
 
   /// C = activation(alpha * acc + bias) + beta * C. The last stores are still running afterwards.
   __device__ void finish(Accumulators& acc) {
-    // The first panel is finished first, and then lends its registers to each of the others.
+    // `sums` is the first panel of `acc`. Once that panel is stored, each later one is copied into
+    // its registers in turn, which saves a panel's 32 registers.
     auto& sums = reinterpret_cast<PanelSums&>(acc);
     const int panels = gated() ? kPanels / 2 : kPanels;
 #pragma unroll 1
@@ -121,15 +122,15 @@ class FusedEpilogue {
 
   /// Has TMA copy the panel that was just laid out to C, and moves on to the other.
   __device__ void start_store(BoxCorner at) {
-    if (threadIdx.x % 32 == 0) tma_store_box(maps_.c, at, &buffers_.panels[next_], false);
+    if (threadIdx.x % 32 == 0) tma_store_box(maps_.c, at, &buffers_.panels[next_], /*add=*/false);
     next_ ^= 1;
   }
 
-  const Matmul<T>& args_;   ///< The call.
-  const MatmulMaps& maps_;  ///< Its tensor maps.
-  Epilogue<T>& buffers_;    ///< This warp's two panels.
-  int next_ = 0;            ///< Which of them is filled next.
-  BoxCorner at_{};          ///< The corner of the warp's rows in the first piece.
+  const Matmul<T>& args_;     ///< The call.
+  const MatmulMaps& maps_;    ///< Its tensor maps.
+  StoreBuffers<T>& buffers_;  ///< This warp's two panels.
+  int next_ = 0;              ///< Which of them is filled next.
+  BoxCorner at_{};            ///< The corner of the warp's rows in the first piece.
 
  private:
   // sums = alpha * acc + bias, for one panel. They are numbered along each piece in turn.

@@ -89,11 +89,11 @@ __device__ void start_loads(Stage<T, kBlockM, kBlockN>& stage, const MatmulMaps&
   });
 }
 
-/// A warpgroup starts to multiply kPieces panels of A's tile, from `first` on, by B's tile.
+/// A warpgroup starts to multiply kPieces panels of A's tile, from `first_panel` on, by B's tile.
 template <typename L, typename T, typename Tiles, int kPieces, int kFragments>
 __device__ void start_multiply(float (&acc)[kPieces][kFragments][4], const Tiles& stage,
-                               int first) {
-  const auto& a = stage.a[first];
+                               int first_panel) {
+  const auto& a = stage.a[first_panel];
   wgmma_fence();
 #pragma unroll
   for (int k = 0; k < kStageK; k += 16) {

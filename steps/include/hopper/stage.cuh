@@ -1,43 +1,18 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// One stage of a 16-bit product on Hopper: its tiles of A and B, the copies that fill it (steps 13
-/// and 18, with step 19's short box for the last rows), and the wgmma that reads it (step 14).
+/// One stage of a 16-bit product on Hopper. row_major.cuh fills and multiplies it for a `gemm`, and
+/// layouts.cuh for a Matmul.
 #pragma once
 
-#include <cuda.h>
 #include <cuda_runtime.h>
 
-#include "../check.cuh"
-#include "../descriptor.cuh"
 #include "../matrix.cuh"
-#include "../ptx/mbarrier.cuh"
 #include "../ptx/tma.cuh"
-#include "../ptx/wgmma.cuh"
 #include "../tensor_map.cuh"
-#include "../tiles/schedule.cuh"
 
 namespace gemm_steps {
 
 constexpr int kStageK = kPanelCols;  ///< A stage's depth along K: one swizzled row of A.
-
-/// The tensor maps of A and B. TMA is slow to make up the zeros for a box that hangs over the edge,
-/// so A's last rows get a short box of their own.
-struct OperandMaps {
-  CUtensorMap a;       ///< For a whole tile of A.
-  CUtensorMap a_rest;  ///< For the rows that are left below the last whole tile.
-  CUtensorMap b;       ///< For one panel of B.
-  int a_rows;          ///< The rows of A.
-};
-
-/// Describes A and B, whose rows must be 16-byte aligned, for stages of `block_m` rows.
-template <typename T>
-cudaError_t make_operand_maps(OperandMaps& maps, Matrix<const T> a, Matrix<const T> b,
-                              int block_m) {
-  maps = {{}, {}, {}, a.rows};
-  RETURN_IF_ERROR(make_tensor_map(maps.a, a, block_m));
-  if (a.rows % block_m > 0) RETURN_IF_ERROR(make_tensor_map(maps.a_rest, a, a.rows % block_m));
-  return make_tensor_map(maps.b, b, kStageK);
-}
 
 /// A tile of A and one of B in shared memory, for kBlockM x kBlockN elements of C.
 template <typename T, int kBlockM, int kBlockN>
@@ -47,37 +22,10 @@ struct Stage {
 
   Panel<T, 64> a[kBlockM / 64];  ///< kBlockM x kStageK: a panel for each wgmma's 64 rows.
   Panel<T, kStageK> b[kPanels];  ///< kStageK x kBlockN.
-
-  /// One thread starts to copy A's tile and, if `multicast` is 2, only every other panel of
-  /// B's. The barrier still expects the whole of both, since the neighbour sends the rest.
-  __device__ void start_loads(const OperandMaps& maps, Corner corner, int k0, int multicast,
-                              Mbarrier& full) {
-    const int rows = min(max(maps.a_rows - corner.row, 0), kBlockM);
-    mbarrier_arrive_expect(full, rows * sizeof(a[0].values[0]) + sizeof(b));
-    if (rows > 0) tma_load(a, rows == kBlockM ? maps.a : maps.a_rest, corner.row, k0, full);
-#pragma unroll
-    for (int j = 0; j < kPanels; ++j) {
-      if (multicast == 1) {
-        tma_load(&b[j], maps.b, k0, corner.col + j * kPanelCols, full);
-      } else if (j % 2 == blockIdx.x % 2) {
-        tma_load_multicast<2>(&b[j], maps.b, k0, corner.col + j * kPanelCols, full);
-      }
-    }
-  }
-
-  /// A warpgroup starts to multiply 64 rows of A's tile, from `row` on, by all of B's tile.
-  __device__ void start_multiply(float (&acc)[kBlockN / 8][4], int row) const {
-    wgmma_fence();
-#pragma unroll
-    for (int k = 0; k < kStageK; k += 16) {
-      wgmma_async<T>(acc, describe(a[0], row, k), describe(b[0], k, 0), true);
-    }
-    wgmma_commit();
-  }
 };
 
-/// A short box leaves part of a stage as it was. That only feeds rows below C, but wgmma reads it.
-/// So if any box will be short, the block's kThreads threads first call this, and synchronize.
+/// A partial tile loads only the rows of A that exist. The rest only feed rows below C, but wgmma
+/// reads them. So if there is such a tile, the block's kThreads threads first zero A's tiles.
 template <int kThreads, typename T, int kBlockM, int kBlockN, int kStages>
 __device__ void clear_tiles_of_a(Stage<T, kBlockM, kBlockN> (&stages)[kStages]) {
   for (int i = threadIdx.x; i < kBlockM * kStageK / 8; i += kThreads) {

@@ -29,7 +29,7 @@ __device__ void round_square(uint32_t (&pairs)[4], const float (&sums)[kFragment
   }
 }
 
-/// Describes C for an Epilogue. A C that TMA cannot write gets a blank map.
+/// Describes C for StoreBuffers. A C that TMA cannot write gets a blank map.
 template <typename T>
 cudaError_t make_store_map(CUtensorMap& map, Matrix<T> c) {
   map = {};
@@ -38,7 +38,7 @@ cudaError_t make_store_map(CUtensorMap& map, Matrix<T> c) {
 
 /// One warp's part of shared memory, in which it lays out pieces of C.
 template <typename T>
-struct Epilogue {
+struct StoreBuffers {
   Panel<T, 16> panels[2];  ///< The warp fills one while TMA reads the other.
 
   /// Rounds the 64 columns of `sums` from `first` on into one of the panels. The warp's newest

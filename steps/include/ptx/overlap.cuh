@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /// @file
-/// Lets a kernel set itself up while the one before it in the stream is finishing. It has to be
-/// launched with cudaLaunchAttributeProgrammaticStreamSerialization. Needs compute capability 9.0.
+/// Programmatic dependent launch: a kernel sets itself up while the one before it in the stream is
+/// finishing. It has to be launched with cudaLaunchAttributeProgrammaticStreamSerialization, and
+/// needs compute capability 9.0.
 #pragma once
 
 #include "target.cuh"
