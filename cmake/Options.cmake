@@ -31,6 +31,11 @@ if(config STREQUAL "DEBUG" OR " ${flags} " MATCHES " (-G|--device-debug) ")
   set(GEMM_DEBUG_BUILD ON)
 endif()
 
+# Optimizes files with loops over every element, in a target that is otherwise built quickly.
+function(gemm_run_quickly)
+  set_property(SOURCE ${ARGV} PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=off ${GEMM_VECTOR_FLAGS})
+endfunction()
+
 # Compiles a target's C++ files as one, and with less optimization. Most of the time of a first
 # build would otherwise go on reading the same headers, and on code that is never timed.
 function(gemm_build_quickly target optimization)

@@ -5,6 +5,7 @@ add_library(gemm_harness STATIC
   backend/backend.cpp
   backend/device.cpp
   backend/emulator_backend.cpp
+  backend/host_tensors.cpp
   console/errors.cpp
   console/parse.cpp
   console/table.cpp
@@ -23,6 +24,7 @@ target_compile_definitions(gemm_harness PUBLIC
   HARNESS_HAS_CUDA=$<BOOL:${GEMM_HAS_CUDA}> HARNESS_DEBUG_BUILD=$<BOOL:${GEMM_DEBUG_BUILD}>)
 target_link_libraries(gemm_harness PUBLIC gemm_emulator fmt::fmt gemm_warnings)
 gemm_build_quickly(gemm_harness -O1)
+gemm_run_quickly(backend/host_tensors.cpp)
 
 # What only `make try` and the tests need, so that a first `make bench` does not wait for it.
 add_library(gemm_judge STATIC

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/backend/backend.hpp"
+#include "common/backend/host_tensors.hpp"
 #include "common/registry/step.hpp"
 #include "emulator/emulator.hpp"
 
@@ -20,8 +21,8 @@ class EmulatorBackend : public Backend {
   [[nodiscard]] int capability() const override { return options.card.capability; }
   [[nodiscard]] double free_bytes() const override;
   Memory allocate(size_t bytes) override { return emulator::allocate(bytes); }
-  void fill(const Tensor& tensor) override { tensor.fill({}); }
-  Tally compare(const Comparison& comparison) override { return comparison.run({}); }
+  void fill(const Tensor& tensor) override { fill_on_host(tensor); }
+  Tally compare(const Comparison& comparison) override { return compare_on_host(comparison); }
   Outcome run(const Launcher& launcher, const Call& call) override;
   std::string stream_misuse(const Launcher& launcher, const Call& call) override {
     return run(launcher, call).stream_misuse;

@@ -47,12 +47,15 @@ target_compile_definitions(emulator_objects PRIVATE
 # Products and sums must round as they are written, and a fault leaves by longjmp from any stack.
 target_compile_options(emulator_objects PRIVATE
   -O2 -ffp-contract=off -fno-trapping-math -fno-stack-protector -U_FORTIFY_SOURCE -Wno-psabi)
+set(vector_flags "")
 if(EXISTS /proc/cpuinfo AND NOT CMAKE_CROSSCOMPILING)
   file(STRINGS /proc/cpuinfo vector_units LIMIT_COUNT 1 REGEX "^flags.* fma .* avx2 .*bmi2")
   if(vector_units)
-    target_compile_options(emulator_objects PRIVATE -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
+    set(vector_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
   endif()
 endif()
+set(GEMM_VECTOR_FLAGS "${vector_flags}" CACHE INTERNAL "For the emulator, and the checks of its results")
+target_compile_options(emulator_objects PRIVATE ${GEMM_VECTOR_FLAGS})
 target_link_libraries(emulator_objects PRIVATE ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:gemm_warnings>)
 # The tests of the PyTorch package load it as part of a shared library.
 set_target_properties(emulator_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -14,10 +14,19 @@ std::vector<float> decoded(Input input, int rows, int depth) {
   return values;
 }
 
+std::vector<float> transposed(const std::vector<float>& values, size_t cols) {
+  const size_t rows = values.size() / cols;
+  std::vector<float> result(values.size());
+  for (size_t i = 0; i < values.size(); ++i) result[i % cols * rows + i / cols] = values[i];
+  return result;
+}
+
 void work_out_head(const Task& task, int head) {
   const size_t depth = task.args.depth;
   const std::vector<float> q = decoded(task.input(kQ, head), task.args.queries, task.args.depth);
-  const std::vector<float> k = decoded(task.input(kK, head), task.args.keys, task.args.depth);
+  // With K transposed, the scores of neighbouring keys are summed side by side.
+  const std::vector<float> k =
+      transposed(decoded(task.input(kK, head), task.args.keys, task.args.depth), depth);
   const std::vector<float> v = decoded(task.input(kV, head), task.args.keys, task.args.depth);
   for (int query = 0; query < task.args.queries; ++query) {
     bool wanted = false;  // only a single head has rows that are not
@@ -26,15 +35,18 @@ void work_out_head(const Task& task, int head) {
     if (!wanted) continue;
     Row row;
     std::vector<double> scores(task.seen_by(head, query));
-    for (size_t key = 0; key < scores.size(); ++key) {
-      double terms = 0;
-      for (size_t col = 0; col < depth; ++col) {
-        const double term = task.scale * q[query * depth + col] * k[key * depth + col];
-        scores[key] += term;
-        terms += std::fabs(term);
+    std::vector<double> terms(scores.size());
+    for (size_t col = 0; col < depth; ++col) {
+      const double factor = task.scale * q[query * depth + col];
+      const float* of_keys = k.data() + col * task.args.keys;
+      for (size_t key = 0; key < scores.size(); ++key) {
+        scores[key] += factor * of_keys[key];
+        terms[key] += std::fabs(factor * of_keys[key]);
       }
+    }
+    for (size_t key = 0; key < scores.size(); ++key) {
       row.top = std::max(row.top, scores[key]);
-      row.terms = std::max(row.terms, terms);
+      row.terms = std::max(row.terms, terms[key]);
     }
     std::vector<Sums> sums(depth);
     for (size_t key = 0; key < scores.size(); ++key) {

@@ -2,5 +2,4 @@ gemm_add_operation(gemm
   SOURCES cases.cpp gemm.cpp reference.cpp suites.cpp what_ifs.cpp
   CUDA_SOURCES baselines.cpp cublaslt.cpp padded_cublas.cu reference.cu
   CUDA_LIBRARIES CUDA::cublas CUDA::cublasLt)
-# The one loop here that takes time.
-set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
+gemm_run_quickly(reference.cpp)

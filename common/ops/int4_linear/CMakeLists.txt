@@ -2,5 +2,4 @@ gemm_add_operation(int4_linear USES gemm
   SOURCES cases.cpp int4_linear.cpp reference.cpp
   CUDA_SOURCES baselines.cu reference.cu
   CUDA_LIBRARIES CUDA::cublas CUDA::cublasLt)
-# The one loop here that takes time.
-set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
+gemm_run_quickly(reference.cpp)

@@ -151,6 +151,22 @@ template <class Format, class Operation>
   return half(0) | half(16) << 16;
 }
 
+float flushed(float value) {
+  return float_of(bits_of(value) & choose((bits_of(value) & 0x7F800000) == 0, 0x80000000, ~0U));
+}
+
+// A NaN gives way to a number, and 0 is more than -0.
+float larger(float a, float b) {
+  const U32 unequal = choose((a > b) | std::isnan(b), bits_of(a), bits_of(b));
+  return float_of(choose(a == b, bits_of(a) & bits_of(b), unequal));
+}
+
+U32 insert_bits(U32 field, U32 base, U32 first, U32 length) {
+  const U32 ones = choose(length % 256 < 32, (1U << length % 32) - 1, ~0U);
+  const U32 mask = choose(first % 256 < 32, ones << first % 32, 0);
+  return (base & ~mask) | (field << first % 32 & mask);
+}
+
 template <class T, class Operation>
 constexpr Form kBinary = kForm<+[](T a, T b) { return Operation{}(a, b); }>;
 template <class To, class From>
@@ -181,6 +197,7 @@ constexpr std::pair<std::string_view, Form> kForms[] = {
     {" add.f16 add.f16x2 ", kForm<in_pairs<F16, std::plus<>>>},
     {" add.bf16 add.bf16x2 ", kForm<in_pairs<Bf16, std::plus<>>>},
     {" sub.s32 ", kBinary<U32, std::minus<>>},
+    {" sub.s64 ", kBinary<Bits, std::minus<>>},
     {" sub.f32 ", kBinary<float, std::minus<>>},
     {" mul.lo.s32 ", kBinary<U32, std::multiplies<>>},
     {" mul.lo.s64 ", kBinary<Bits, std::multiplies<>>},
@@ -194,6 +211,13 @@ constexpr std::pair<std::string_view, Form> kForms[] = {
     {" fma.rn.f16 fma.rn.f16x2 ", kForm<fused_halves>},
     {" min.s32 ", kForm<+[](S32 a, S32 b) { return std::min(a, b); }>},
     {" max.s32 ", kForm<+[](S32 a, S32 b) { return std::max(a, b); }>},
+    {" max.f32 ", kForm<larger>},
+    {" abs.f32 ", kForm<+[](U32 a) { return a & 0x7FFFFFFF; }>},
+    {" ex2.approx.ftz.f32 ", kForm<+[](float a) {
+       return flushed(static_cast<float>(std::exp2(static_cast<double>(flushed(a)))));
+     }>},
+    {" bfi.b32 ", kForm<insert_bits>},
+    {" and.b64 ", kBinary<Bits, std::bit_and<>>},
     {" and.b32 and.b16 and.pred ", kBinary<U32, std::bit_and<>>},
     {" or.b32 or.b16 or.pred ", kBinary<U32, std::bit_or<>>},
     {" or.b64 ", kBinary<Bits, std::bit_or<>>},
@@ -202,6 +226,7 @@ constexpr std::pair<std::string_view, Form> kForms[] = {
     {" shl.b32 ", kForm<+[](U32 a, U32 b) { return choose(b < 32, a << b % 32, 0); }>},
     {" shl.b64 ", kForm<+[](Bits a, U32 b) { return (a << Bits{b} % 64) & -Bits{b < 64}; }>},
     {" shr.u32 ", kForm<+[](U32 a, U32 b) { return choose(b < 32, a >> b % 32, 0); }>},
+    {" shr.u64 ", kForm<+[](Bits a, U32 b) { return (a >> Bits{b} % 64) & -Bits{b < 64}; }>},
     {" shr.s32 ", kForm<+[](S32 a, U32 b) { return (a >> std::min(b, 31U)); }>},
     {" selp.b32 selp.u32 selp.f32 selp.b16 ",
      kForm<+[](U32 a, U32 b, U32 c) { return b ^ ((a ^ b) & -(c % 2)); }>},
@@ -213,6 +238,11 @@ constexpr std::pair<std::string_view, Form> kForms[] = {
     {" setp.ge.s32 ", kBinary<S32, std::greater_equal<>>},
     {" setp.lt.u32 ", kBinary<U32, std::less<>>},
     {" setp.gt.u32 ", kBinary<U32, std::greater<>>},
+    {" setp.eq.s64 setp.eq.b64 ", kBinary<S64, std::equal_to<>>},
+    {" setp.lt.s64 ", kBinary<S64, std::less<>>},
+    {" setp.lt.f32 ", kBinary<float, std::less<>>},
+    {" setp.ge.f32 ", kBinary<float, std::greater_equal<>>},
+    {" setp.gtu.f32 ", kForm<+[](float a, float b) { return !(a <= b); }>},
     {" setp.eq.f32 ", kBinary<float, std::equal_to<>>}};
 
 }  // namespace
