@@ -3,29 +3,18 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "common/judge/judge.hpp"
 #include "tests/attention/support.hpp"
+#include "tests/support/slips.hpp"
 #include "tests/support/support.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-harness::Finding examine_slip(const char* slip, const harness::Case& test) {
-  setenv("SLIP", slip, 1);
-  harness::EmulatorBackend emulator;
-  const harness::Step& kernel = harness::find_step("your_kernel");
-  return examine(emulator, kernel.launcher(emulator.target(), test.problem.dtype), test);
-}
-
-// For speed, only the smaller cases run. The others count as passed.
 harness::Judgement judge_slip(const char* slip) {
-  return judge(harness::find_step("your_kernel"), harness::DType::kBf16,
-               [&](const harness::Case& test) -> harness::Finding {
-                 if (test.size != harness::Size::kSmall || flops_of(test.problem) > 3.5e6)
-                   return {};
-                 return examine_slip(slip, test);
-               });
+  return tests::judge_slip(slip, harness::DType::kBf16, [](const harness::Case& test) {
+    return test.size == harness::Size::kSmall && flops_of(test.problem) <= 3.5e6;
+  });
 }
 
 }  // namespace
@@ -57,10 +46,10 @@ TEST_CASE("Attention with one mistake fails, and the report points to it", "[sli
 
 TEST_CASE("Among 4096 keys, the bound still sees small mistakes", "[slips]") {
   const harness::Case test{.problem = tests::attention({8, 4096, 64})};
-  CHECK(examine_slip("", test).fault.empty());
-  CHECK_THAT(examine_slip("drops the last key", test).fault, ContainsSubstring("wrong"));
-  CHECK_THAT(
-      examine_slip("rounds the scores", {.problem = tests::attention({8, 4096, 64}, "scale=4")})
-          .fault,
-      ContainsSubstring("wrong"));
+  CHECK(tests::examine_slip("", test).fault.empty());
+  CHECK_THAT(tests::examine_slip("drops the last key", test).fault, ContainsSubstring("wrong"));
+  CHECK_THAT(tests::examine_slip("rounds the scores",
+                                 {.problem = tests::attention({8, 4096, 64}, "scale=4")})
+                 .fault,
+             ContainsSubstring("wrong"));
 }

@@ -5,9 +5,9 @@
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "common/judge/judge.hpp"
 #include "common/verify/cases.hpp"
 #include "tests/fp8/forced_plans.hpp"
+#include "tests/support/slips.hpp"
 #include "tests/support/support.hpp"
 
 using Catch::Matchers::ContainsSubstring;
@@ -20,15 +20,10 @@ harness::Problem product(harness::Shape shape, const std::string& scales) {
   return problem;
 }
 
-// For speed, only the cases of the kind that a slip is about run. The others count as passed.
 harness::Judgement judge_slip(const char* slip, harness::Kind kind) {
   if (cards::emulated().capability != 90) SKIP("the emulator's ARCH has no wgmma");
-  setenv("SLIP", slip, 1);
-  const harness::Step& kernel = harness::find_step("your_kernel");
-  harness::EmulatorBackend emulator;
-  return judge(kernel, harness::DType::kFp8, [&](const harness::Case& test) -> harness::Finding {
-    if (test.size != harness::Size::kSmall || test.kind != kind) return {};
-    return examine(emulator, kernel.launcher(emulator.target(), test.problem.dtype), test);
+  return tests::judge_slip(slip, harness::DType::kFp8, [kind](const harness::Case& test) {
+    return test.size == harness::Size::kSmall && test.kind == kind;
   });
 }
 

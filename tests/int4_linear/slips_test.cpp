@@ -3,24 +3,18 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "common/judge/judge.hpp"
 #include "common/verify/workload.hpp"
 #include "tests/int4_linear/support.hpp"
+#include "tests/support/slips.hpp"
 #include "tests/support/support.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-// For speed, only the smaller cases run. The others count as passed.
 harness::Judgement judge_slip(const char* slip) {
-  setenv("SLIP", slip, 1);
-  const harness::Step& kernel = harness::find_step("your_kernel");
-  harness::EmulatorBackend emulator;
-  return judge(kernel, harness::DType::kBf16, [&](const harness::Case& test) -> harness::Finding {
-    if (flops_of(test.problem) > 3e5) return {};
-    return examine(emulator, kernel.launcher(emulator.target(), test.problem.dtype), test);
-  });
+  return tests::judge_slip(slip, harness::DType::kBf16,
+                           [](const harness::Case& test) { return flops_of(test.problem) <= 3e5; });
 }
 
 }  // namespace
