@@ -13,6 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared) # one runtime for a program and what `make tune` loads into it
 
 option(GEMM_WERROR "Treat warnings as errors" OFF)
+option(GEMM_WARN_ON_SPILLS "Warn if a step or the library spills a register" OFF)
 add_library(gemm_warnings INTERFACE)
 target_compile_options(gemm_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>"

@@ -77,7 +77,7 @@ function(gemm_register step)
     target_link_libraries(gemm_steps_${name} PRIVATE $<BUILD_INTERFACE:gemm_warnings>)
     # Profilers and sanitizers can then name the source line. It costs no speed.
     target_compile_options(gemm_steps_${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-lineinfo>)
-    if(GEMM_WERROR AND NOT GEMM_DEBUG_BUILD)
+    if(GEMM_WARN_ON_SPILLS)
       target_compile_options(gemm_steps_${name} PRIVATE -Xptxas=--warn-on-spills)
     endif()
   endif()
