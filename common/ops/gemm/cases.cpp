@@ -178,7 +178,7 @@ std::vector<Case> hard_values(DType dtype) {
   cases.push_back({kValues, "large inputs", {.shape = shape, .scale = 1e6F}});
   cases.push_back({kValues, "very large inputs", {.shape = shape, .scale = 1e15F}});
   // A kernel may have other code for these, so they fill every row and column of a tile.
-  cases.push_back({kValues, "very small inputs", {.shape = {136, 264, 40}, .scale = 1e-15F}});
+  cases.push_back({kValues, "very small inputs", {.shape = {136, 264, 200}, .scale = 1e-15F}});
   cases.push_back(
       {kValues, "rows of very different scale", {.shape = shape, .data = Data::kScaledRows}});
   if (dtype == DType::kBf16) return cases;
